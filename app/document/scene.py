@@ -15,6 +15,7 @@ from app.document.results.problems import Problems
 from app.document.results.slicing import ShownSlice, Slicing
 from app.document.results.steps import Steps
 from app.document.results.tracing import Tracing
+from app.plate.marks import points_under
 from app.plate.project import SavedProject
 from gpu_pipeline import LayerStack, Polygon
 from viewer.geometry.measuring import Measure
@@ -171,4 +172,4 @@ class Viewing:
         boxes = [result.boxes[key] for key in keys if key in result.boxes]
         if not boxes or len(result.boxes) == 1:
             return None
-        return np.array(boxes) @ result.stack.transform[:3, :3].T + result.stack.transform[:3, 3]
+        return points_under(result.stack.transform, np.array(boxes))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from app.mending import Mended, reading_notes
 from app.mesh_report import inspect_mesh
+from app.plate.marks import points_under
 from app.plate.project import SavedProject
 from app.printers.hazards import SCREEN_CHECKS
 from app.problems import Located, RimLoops, check_problems, empty_problems, hole_problems, layer_problems
@@ -41,7 +42,7 @@ class InspectedMesh:
         return InspectedMesh(dict(counts), shapes)
 
     def transformed(self, matrix: NDArray[np.float64]) -> InspectedMesh:
-        moved = {kind: shapes @ matrix[:3, :3].T + matrix[:3, 3] for kind, shapes in self.shapes.items()}
+        moved = {kind: points_under(matrix, shapes) for kind, shapes in self.shapes.items()}
         return InspectedMesh(self.counts, moved)
 
 

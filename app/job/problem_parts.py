@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from app.plate.marks import points_under
 from app.plate.part import Part
 from app.problems import KINDS, ProblemTable
 from app.problems.kinds import CUP, EMPTY, GAVE_UP, LEFT_OPEN, TRAP
@@ -27,7 +28,7 @@ class ProblemParts:
         offsets = [part.own_settings.get("offset", stack.settings.offset) or 0.0 for part in self._parts]
         self._reaches = np.maximum(offsets, 0) + _ROUNDING_MM
         corners = np.array([self._assembled.boxes[part.key] for part in self._parts])
-        corners = corners @ stack.transform[:3, :3].T + stack.transform[:3, 3]
+        corners = points_under(stack.transform, corners)
         self._lows = corners.min(axis=1) - self._reaches[:, None]
         self._highs = corners.max(axis=1) + self._reaches[:, None]
 

@@ -41,8 +41,8 @@ def marks_of(plate: Sequence[Placed]) -> dict[str, Any]:
 
 def tips_of(placed: Placed) -> list[toolkit.Tip]:
     """Moved all at once, since a slicer's project may have hundreds."""
-    own, matrix = () if placed.part.negative else placed.part.tips, placed.matrix
-    points = np.reshape([tip[0] for tip in own], (-1, 3)) @ matrix[:3, :3].T + matrix[:3, 3]
+    own = () if placed.part.negative else placed.part.tips
+    points = points_under(placed.matrix, np.reshape([tip[0] for tip in own], (-1, 3)))
     return [toolkit.Tip(tuple(point), *tip[1:]) for point, tip in zip(points.tolist(), own, strict=True)]
 
 
@@ -80,6 +80,11 @@ def owner_of(field: str, mark: object, plate: Sequence[Placed]) -> tuple[Placed,
         if mark in (own := marks_of([placed]).get(field, ())):
             return placed, own.index(mark)
     return None
+
+
+def points_under(matrix: NDArray[np.floating], points: NDArray[np.floating]) -> NDArray[np.float64]:
+    """An array of any shape whose last axis is x, y and z."""
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def point_under(matrix: NDArray[np.floating], point: ArrayLike) -> Triple:

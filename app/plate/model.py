@@ -73,8 +73,7 @@ class ModelObject:
 
 
 def bounds_of(solid: Mesh | Assembly) -> Array:
-    corners = np.concatenate([mesh.bounds for mesh in Assembly([solid]).meshes()])
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+    return toolkit.column_bounds(np.concatenate([mesh.bounds for mesh in Assembly([solid]).meshes()]))
 
 
 def joined(objects: Sequence[ModelObject], *, is_3mf: bool) -> Mesh | Assembly | None:

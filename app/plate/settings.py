@@ -65,7 +65,7 @@ class Checks:
 
     def __post_init__(self) -> None:
         settings = Settings(**self.limits)
-        limits = {name: getattr(settings, name) for name in toolkit.settings_in("checks")}
+        limits = {name: getattr(settings, name) for name in LIMITS}
         object.__setattr__(self, "limits", limits)
         for kind in self.kinds:
             toolkit.require_choice("check", kind, toolkit.ALL_CHECKS)

@@ -95,7 +95,7 @@ class Problems:
 
     def caption(self, row: int) -> str:
         """A row's second line: where a difference lies, or else its model."""
-        if self.table and self.table.kinds[row] in (number_of(ONLY_FIRST), number_of(ONLY_SECOND)):
+        if self.table and self.table.kinds[row] in _DIFFERENCES:
             x, y = (self.table.places[row, :2].round(1) + 0.0).tolist()
             return f"at X {x:g}, Y {y:g}"
         return (self.part_name(row) if self.names_parts else None) or ""

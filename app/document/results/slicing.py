@@ -22,12 +22,13 @@ from app.job.running import Job
 from app.job.slicing import SLICE, placing_warnings
 from app.mending import Mended, Tally
 from app.plate.assembling import Assembled
+from app.plate.marks import points_under
 from app.plate.part import Placed
 from app.plate.placing import Floating, find_floating, upright_box
 from app.plate.print_file import PrintFile
 from app.plate.project import SavedProject
 from app.step import Sliced, Step
-from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer
+from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, Slicer, toolkit
 from viewer.scene.supports import SupportScene
 from viewer.scene.surface import MovingPart, MovingSurface, Surface, drawing_budget
 
@@ -74,7 +75,7 @@ class ShownSlice:
     def bounds(self) -> NDArray[np.float64]:
         """(2, 3): around the parts and their supports, in the coordinates of the layers."""
         corners = np.concatenate([self.surface.bounds, *(tree.bounds for tree in self._trees)])
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
+        return toolkit.column_bounds(corners)
 
     @property
     def radius(self) -> float:
@@ -344,8 +345,7 @@ class Ghosts:
             if group:
                 pieces.append(MovingPart(self._of_others[is_negative][1], transform, is_negative))
         boxes = [assembled.boxes[placed.part.key] for placed in plate if not placed.part.negative]
-        corners = np.concatenate(boxes) @ transform[:3, :3].T + transform[:3, 3]
-        return MovingSurface(np.array([corners.min(axis=0), corners.max(axis=0)]), pieces)
+        return MovingSurface(toolkit.column_bounds(points_under(transform, np.concatenate(boxes))), pieces)
 
     def let_go(self) -> None:
         """Drops the meshes of the parts that stood still, which would keep removed models in memory."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.plate.free_faces import faces_kept_free
-from app.plate.marks import point_under, tips_of
+from app.plate.marks import point_under, points_under, tips_of
 from app.plate.part import Placed, Triple
 from app.plate.placing import Array
 from app.plate.project import SavedProject
@@ -111,9 +111,7 @@ class ShownSupports:
                 trees.append(drawn._replace(motion=own[0]))
                 continue
             trees.append(drawn._replace(motion=None))
-            loose += [
-                tips[key] @ motions[key][:3, :3].T + motions[key][:3, 3] for key in tips.keys() & motions
-            ]
+            loose += [points_under(motions[key], tips[key]) for key in tips.keys() & motions]
         paint = [
             MovingPart(one, motions[key], False) for key, one in self.free_faces.items() if key in motions
         ]
@@ -135,7 +133,7 @@ def bodies_at(sliced: Sliced, points: Sequence[Triple] | Array) -> list[Placed]:
     bodies, back = sliced.assembled.bodies, np.linalg.inv(sliced.stack.transform)
     boxes = np.array([sliced.assembled.boxes[one.part.key] for one in bodies])
     by_size = np.argsort(np.ptp(boxes, axis=1).prod(axis=1), kind="stable")
-    on_plate = (np.reshape(points, (-1, 3)) @ back[:3, :3].T + back[:3, 3])[:, None]
+    on_plate = points_under(back, np.reshape(points, (-1, 3)))[:, None]
     away = np.linalg.norm(on_plate.clip(boxes[by_size, 0], boxes[by_size, 1]) - on_plate, axis=2)
     return [bodies[at] for at in by_size[away.argmin(axis=1)]]
 

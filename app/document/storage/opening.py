@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from app.document.base.notices import Notice, Notices, Until
+from app.document.base.notices import Notice, Notices, Offer, Until
 from app.document.base.worker import Task
 from app.document.document import Document
 from app.document.edits.files import named_files
@@ -113,7 +113,7 @@ class ProjectOpener:
         """Shows a notice for each kind. Its offer reopens the project with the other choice of meshes."""
         for kind in dict.fromkeys(one.kind for one in remarks):
             alike = [one for one in remarks if one.kind == kind]
-            offer: tuple[str, Callable[[], None]] | None = None
+            offer: Offer | None = None
             if with_offers and kind == "newer":
                 offer = ("Use the stored meshes", partial(self._reopen, follow=False))
             elif with_offers and kind not in ("unreadable", "lifted"):

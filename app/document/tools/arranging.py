@@ -9,7 +9,7 @@ from app.arranging import arranged, copied, split
 from app.arranging.asked import PlacingOptions
 from app.arranging.layout import ARRANGED, beside_screen, needs_arranging
 from app.document.base.events import Change, Events
-from app.document.base.notices import Notice, Notices
+from app.document.base.notices import Notice, Notices, Offer
 from app.document.base.worker import Task, Worker
 from app.document.edits.editing import Editor
 from app.document.edits.files import Files
@@ -86,7 +86,7 @@ class Arranging:
 
         self._start(_Request("Split", "Splitting", work, moves_parts=False))
 
-    def offer_for_misfit(self) -> tuple[str, Callable[[], None]] | None:
+    def offer_for_misfit(self) -> Offer | None:
         """What may mend a plate that reaches beyond the printer's screen."""
         project = self._edit.project
         if project.parts != self._arranged:

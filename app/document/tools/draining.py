@@ -12,6 +12,7 @@ from app.document.base.notices import Notice, Notices
 from app.document.edits.editing import Editor
 from app.document.results.problems import Problems
 from app.document.results.slicing import ShownSlice, Slicing
+from app.document.results.supports import bodies_at, in_file
 from app.plate.marks import Mouth, direction_under, owner_of, point_under
 from app.plate.part import Part, Placed
 from app.plate.placing import Array, pairs_within
@@ -66,16 +67,8 @@ class Draining:
         if not (result and table and paint and row is not None and action in self._problems.cures_of(row)):
             return
         point = middle_of(table, paint, row)
-        on_plate = np.array(point_under(np.linalg.inv(result.stack.transform), point))
-
-        def unlikeliness(placed: Placed) -> tuple[float, float]:
-            box = result.boxes[placed.part.key]
-            return float(np.linalg.norm(np.clip(on_plate, *box) - on_plate)), float(
-                np.ptp(box, axis=0).prod()
-            )
-
-        placed = min(result.assembled.bodies, key=unlikeliness)
-        cure = point_under(np.linalg.inv(placed.matrix), on_plate), action, self.diameter
+        (placed,) = bodies_at(result.sliced, point)
+        cure = in_file(result.sliced, placed, point), action, self.diameter
         self._change(action.capitalize(), placed, "cures", lambda cures: tuple(dict.fromkeys((*cures, cure))))
 
     def clear(self) -> None:

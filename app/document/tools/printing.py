@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from app.document.base.events import Change, Events
-from app.document.base.notices import Notice, Notices
+from app.document.base.notices import Notice, Notices, Offer
 from app.document.base.worker import Worker
 from app.document.edits.editing import Editor
 from app.document.results.slicing import Slicing
@@ -32,7 +32,7 @@ class Printing:
         slicing: Slicing,
         steps: Steps,
         engine: Worker,
-        offer_for_misfit: Callable[[], tuple[str, Callable[[], None]] | None],
+        offer_for_misfit: Callable[[], Offer | None],
         events: Events,
         notices: Notices,
     ) -> None:

@@ -19,6 +19,7 @@ from app.plate.placing import GAP_MM, Array, Floating
 from app.plate.project import SavedProject
 from app.plate.selection import Selection, bodies_in
 from app.wording import counted
+from gpu_pipeline import toolkit
 
 # Of the width of the model that a new negative is put into.
 _NEGATIVE_SHARE = 0.3
@@ -172,7 +173,7 @@ class Transform:
         rotation = placing.angles_of(placing.upright(axis).T)
         key = self._edit.new_key()
         part = Part(key, None, rotation=rotation, negative=negative, shape=shape, opening=key)
-        around = self._around_bodies()
+        around = self._around(project.bodies)
         middle = np.array([0, around[:, 1].mean().round(), self.bed() + SIZE_MM / 2])
         if negative and project.bodies:
             # A selected negative stands for its owner.
@@ -236,12 +237,8 @@ class Transform:
         """For a number, which may be refused. The steps of one box undo as one."""
         self._edit.change(label, (self._edit.keys_with(key), label), lambda _: change(self.selection_of(key)))
 
-    def _around_bodies(self) -> Array:
-        return self._around(self._edit.project.bodies)
-
     def _around(self, parts: Sequence[Part]) -> Array:
-        boxes = np.array(self._boxes(parts) or [np.zeros((2, 3))])
-        return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        return toolkit.column_bounds(np.concatenate(self._boxes(parts) or [np.zeros((2, 3))]))
 
     def _boxes(self, parts: Sequence[Part]) -> list[Array]:
         """The last slice has measured those that have not changed since."""

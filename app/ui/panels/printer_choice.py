@@ -11,7 +11,7 @@ from app.document.base.events import Change
 from app.document.document import Document
 from app.plate.printer import Printer, by_maker
 from app.printers.catalogue import known_printers, own_folder
-from app.ui.widgets.controls import label, plain_tip, show_text
+from app.ui.widgets.controls import RIGHT, label, plain_tip, show_text
 from app.ui.widgets.inputs import ChoiceBox
 
 _ROUTE = Qt.ItemDataRole.UserRole
@@ -91,8 +91,7 @@ class _RoutedRows(QStyledItemDelegate):
         roles, is_selected = QPalette.ColorRole, option.state & QStyle.StateFlag.State_Selected
         painter.save()
         painter.setPen(option.palette.color(roles.HighlightedText if is_selected else roles.PlaceholderText))
-        at_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        painter.drawText(option.rect.adjusted(0, 0, -_GAP, 0), at_right, index.data(_ROUTE))
+        painter.drawText(option.rect.adjusted(0, 0, -_GAP, 0), RIGHT, index.data(_ROUTE))
         painter.restore()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:

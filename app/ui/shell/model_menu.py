@@ -14,6 +14,7 @@ from app.ui.shell.keys import REMOVE_KEYS
 from app.ui.shell.menus import Menus
 from app.ui.views.model_area import Tool
 from app.ui.views.split_view import SplitView
+from app.ui.views.support_tool import SUPPORT_TOOLS
 
 _CURES = ("fill", "drain")
 _SHAPE_ICONS = {"box": "cube-outline", "cylinder": "cylinder"}
@@ -132,7 +133,7 @@ def _share_remove_keys(menus: Menus, views: SplitView) -> None:
     """Wherever the focus is, a key that was meant for a pin or a tip must not remove the model."""
 
     def hand_over() -> None:
-        is_on_supports = views.model.tool in ("tips", "keep_free")
+        is_on_supports = views.model.tool in SUPPORT_TOOLS
         owner = "remove_tip" if is_on_supports else "remove_pin" if views.layer.pins.is_on else "remove"
         for name in ("remove", "remove_pin", "remove_tip"):
             menus[name].setShortcuts(keys if name == owner else [])

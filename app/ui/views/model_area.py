@@ -26,7 +26,7 @@ from app.ui.views.click_tools import (
 )
 from app.ui.views.painting import paint_axes
 from app.ui.views.picture_area import LEFT_BUTTON, PictureArea
-from app.ui.views.support_tool import SupportTool
+from app.ui.views.support_tool import SUPPORT_TOOLS, SupportTool
 from app.ui.views.transform_tool import TransformTool
 from app.ui.widgets.layouts import row
 from viewer.geometry.cameras import OrbitCamera
@@ -44,8 +44,7 @@ _HINTS = {
     "tips": "Click to add a tip, drag one to move it, or click one to resize or delete it.",
     "keep_free": "Click a face to keep automatic supports off it, or again to allow them.",
 }
-_FOR_SUPPORTS = ("tips", "keep_free")
-# The highest elevation at which those tools begin, in degrees. Tips are on a part's underside.
+# The highest elevation at which the support tools begin, in degrees. Tips are on a part's underside.
 _TO_SEE_TIPS = -20.0
 _TOGGLING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 _SECTION_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
@@ -89,9 +88,9 @@ class ModelArea(PictureArea):
             whole = Display(
                 mesh=is_laying,
                 section=display.section and not is_laying,
-                supports=display.supports and self._tool in _FOR_SUPPORTS,
+                supports=display.supports and self._tool in SUPPORT_TOOLS,
             )
-            if self._tool in _FOR_SUPPORTS:
+            if self._tool in SUPPORT_TOOLS:
                 scene = replace(scene, supports=self.support_tool.edited(scene.supports))
             scene = replace(scene, index=len(scene.stack) - 1, bottom=0, display=whole, region=None, kit=None)
         return scene and replace(scene, section_plane=self.section_plane.within(scene.surface.bounds))
@@ -123,10 +122,10 @@ class ModelArea(PictureArea):
     def use_tool(self, tool: Tool | None) -> None:
         """Clicks then go to the tool instead of picking. None ends that."""
         supporting = self.document.supporting
-        if tool in _FOR_SUPPORTS and self.document.project.printer is None:
+        if tool in SUPPORT_TOOLS and self.document.project.printer is None:
             tool = None
             supporting.ask_for_printer()
-        if tool in _FOR_SUPPORTS and self._tool not in _FOR_SUPPORTS:
+        if tool in SUPPORT_TOOLS and self._tool not in SUPPORT_TOOLS:
             self.camera = replace(self.camera, elevation=min(self.camera.elevation, _TO_SEE_TIPS))
         self._tool, supporting.selected, self.support_tool.gripped = tool, None, None
         if tool:
@@ -251,7 +250,7 @@ class ModelArea(PictureArea):
 
     def _follow_project(self) -> None:
         """The balls show an edit of tips before its slice comes."""
-        if self._tool in _FOR_SUPPORTS:
+        if self._tool in SUPPORT_TOOLS:
             self.redraw()
         self.update()
 

@@ -57,14 +57,14 @@ def painted_handle(
     seen = gizmo.pixels(np.vstack([gizmo.middle, *([handle.points] if handle else [])]))
     seen = np.clip(np.nan_to_num(seen), 0, gizmo.size).astype(int)
     corner = QPoint(*(seen.min(axis=0) - 2 * _ARROW_HEAD).tolist())
-    pixmap = _clear_pixmap(QSize(*(np.ptp(seen, axis=0) + 4 * _ARROW_HEAD).tolist()), pixel_ratio)
+    pixmap = clear_pixmap(QSize(*(np.ptp(seen, axis=0) + 4 * _ARROW_HEAD).tolist()), pixel_ratio)
     with QPainter(pixmap) as painter:
         painter.translate(-corner)
         paint_gizmo(painter, gizmo, colours, handle, only_hot=True)
     return corner, pixmap
 
 
-def _clear_pixmap(size: QSize, pixel_ratio: float) -> QPixmap:
+def clear_pixmap(size: QSize, pixel_ratio: float) -> QPixmap:
     pixmap = QPixmap(size * pixel_ratio)
     pixmap.setDevicePixelRatio(pixel_ratio)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -114,7 +114,7 @@ def paint_axes(painter: QPainter, directions: NDArray[np.float64]) -> None:
     key = f"axes {directions.tolist()} {ratio} {theme.current().pictures['background']}"
     # Cached, since every frame of a drag would otherwise paint the same axes.
     if not QPixmapCache.find(key, pixmap := QPixmap()):
-        pixmap = _clear_pixmap(QSize(2 * _AXES_ROOM, 2 * _AXES_ROOM), ratio)
+        pixmap = clear_pixmap(QSize(2 * _AXES_ROOM, 2 * _AXES_ROOM), ratio)
         with QPainter(pixmap) as once:
             _draw_axes(once, QPointF(_AXES_ROOM, _AXES_ROOM), directions)
         QPixmapCache.insert(key, pixmap)

@@ -5,6 +5,7 @@ import math
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPixmap, QPixmapCache
 
+from app.ui.views.painting import clear_pixmap
 from app.ui.widgets import theme
 from viewer.geometry.cameras import PlanCamera, Size
 
@@ -41,9 +42,7 @@ def _strip(view: QPainter, size: QSize, low: float, high: float, *, is_upright: 
         key := f"ruler {size.toTuple()} {low} {high} {ratio} {look.muted}", pixmap := QPixmap()
     ):
         return pixmap
-    pixmap = QPixmap(size * ratio)
-    pixmap.setDevicePixelRatio(ratio)
-    pixmap.fill(Qt.GlobalColor.transparent)
+    pixmap = clear_pixmap(size, ratio)
     font, length = QFont(view.font()), size.height() if is_upright else size.width()
     font.setPointSizeF(font.pointSizeF() * 0.85)
     with QPainter(pixmap) as painter:

@@ -22,6 +22,7 @@ from gpu_pipeline import toolkit
 from viewer.overlays.supports import ball_radii
 from viewer.scene.supports import SupportScene
 
+SUPPORT_TOOLS = ("tips", "keep_free")
 _REACH_PIXELS, _CROSS_PIXELS = 4, 5
 # A tip is sunk into its part, and so lies a little behind the surface that is hit.
 _SUNK_MM = 1.0
@@ -136,7 +137,7 @@ class SupportBar(QFrame):
 
     def follow(self, tool: str | None) -> None:
         self._tool = tool
-        self.setVisible(tool in ("tips", "keep_free"))
+        self.setVisible(tool in SUPPORT_TOOLS)
         self._show()
 
     def _show(self) -> None:

@@ -14,6 +14,7 @@ from app.document.document import Document
 from app.document.results.picking import hits_along
 from app.document.tools.dragging import Drag
 from app.plate import placing
+from app.plate.marks import points_under
 from app.plate.part import Placed
 from app.plate.selection import middle_of
 from app.ui.views.click_tools import Pixel, Reactions, Sight
@@ -84,12 +85,12 @@ class TransformTool:
         gizmo = self.gizmo()
         self.hot = gizmo.at(pixel) if gizmo else None
 
-    def press(self, pixel: Pixel) -> bool:
-        """Whether the press gripped a handle of the gizmo, or one of the gizmo's parts."""
+    def press(self, pixel: Pixel) -> None:
+        """Grips the handle of the gizmo, or the selected part, that is under the pixel."""
         document, sight, gizmo = self._document, self._sight(), self.gizmo()
         part = document.edit.selected
         if sight is None or gizmo is None or part is None:
-            return False
+            return
         if handle := gizmo.at(pixel):
             grip = gizmo.grip(handle, pixel)
         elif points := _points_on(
@@ -97,10 +98,9 @@ class TransformTool:
         ):
             grip = gizmo.grip_on_part(points[0])
         else:
-            return False
+            return
         drag, floor = Drag(document.transform, document.edit, part.key), -sight.result.stack.transform[2, 3]
         self._held, self.hot = _Held(drag, grip, gizmo, handle, floor, pixel), handle
-        return True
 
     def move(self, pixel: Pixel, *, snaps: bool) -> None:
         if held := self._held:
@@ -132,8 +132,7 @@ class TransformTool:
                 paint_gizmo(painter, gizmo, colours, self.hot, only_hot=False)
             return
         for placed in held.drag.parts[:_MOST_BOXES]:
-            bounds, matrix = placed.source.bounds, placed.matrix
-            corners = np.array(list(product(*bounds.T))) @ matrix[:3, :3].T + matrix[:3, 3]
+            corners = points_under(placed.matrix, np.array(list(product(*placed.source.bounds.T))))
             paint_box(painter, held.gizmo.pixels(corners @ placing.upright(axis).T - [0, 0, held.floor]))
         if held.painted is None:
             held.painted = painted_handle(
