@@ -103,7 +103,7 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _opened(paths: Sequence[Path], overrides: Overrides, meshes: str | None) -> list[SavedProject]:
-    """The options that shape layers are for a model. Unless they say otherwise, it gets a printer file's."""
+    """Options that shape layers apply only to a model, which by default gets a printer file's heights."""
     if all(map(is_print_file, paths)):
         require_none_shaping(overrides)
     of_prints = Overrides(

@@ -59,7 +59,7 @@ def chosen_export(
         return None
     options = export_options(project, path, **given)
     format, printer = FORMATS[str(options.format)], project.printer
-    # The report tells of the kit.
+    # The kit's options apply to a cutter's file, and to JSON, whose report describes the kit.
     unused = {} if format.is_for_cutter or format.key == "json" else overrides.kit
     for name, value in {**unused, **given}.items():
         if name not in ("format", "layers", *format.options) and (name in given or value):
@@ -71,7 +71,7 @@ def chosen_export(
 
 
 def require_one_layer(arguments: argparse.Namespace, overrides: Overrides) -> None:
-    """A reproducer takes that, and no other option of an export."""
+    """A reproducer takes --layers with one layer, and no other option of an export."""
     given = _given(arguments, overrides)
     if len(given.pop("layers", range(1))) != 1:
         raise InputError("A reproducer holds one layer. Name it with --layers N.")

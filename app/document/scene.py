@@ -167,7 +167,7 @@ class Viewing:
         )
 
     def _selected_boxes(self, result: ShownSlice) -> NDArray[np.float64] | None:
-        """In the coordinates of the layers. A model that is alone needs none."""
+        """The selection's boxes, in the coordinates of the layers. A model that is alone gets none."""
         keys = [part.key] if (part := self._tracing.picked_part) else self._edit.selection
         boxes = [result.boxes[key] for key in keys if key in result.boxes]
         if not boxes or len(result.boxes) == 1:

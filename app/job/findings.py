@@ -87,7 +87,7 @@ def _in_layers(sliced: Sliced, *, negatives: bool) -> Iterable[tuple[Mended, NDA
 
 
 def _has_no_mesh(sliced: Sliced) -> bool:
-    """The solid of a reproducer or a printer file only stands in for it."""
+    """True of a reproducer and of a printer file, whose solids are placeholders."""
     return not sliced.assembled.plate[0].file.model.has_mesh
 
 

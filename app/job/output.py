@@ -27,7 +27,8 @@ def export_options(project: SavedProject, path: Path, **given: Any) -> ExportOpt
     kit = replace(kit, sheet=None) if kit and has_layout(given) else kit
     has_sheet = bool(kit and kit.sheet)
     if has_sheet and (last := FORMATS.get(stored.format or "")) and last.is_for_cutter:
-        stored = replace(stored, per_layer=True)  # As sheets are, so that a zip has that format too.
+        # Each sheet is a file, as with `per_layer`, so a zip of sheets gets the stored format.
+        stored = replace(stored, per_layer=True)
     format = format_for(path, given.get("format") or stored_format(stored, path), sheets=has_sheet)
     require_possible(project, format)
     kept = stored_options(stored, format)

@@ -141,7 +141,7 @@ class Job:
     def warnings(self, cancel: CancelToken | None = None) -> list[str]:
         """All but those of writing a file."""
         sliced = self.get(SLICE, cancel=cancel)
-        # An export has its own words for that.
+        # A writer gives its own warning when every layer is empty.
         empty = [] if len(sliced.stack.points) or self.output.is_written else ["Every layer is empty."]
         of_steps = (text for texts in self._gathered("warnings", cancel) for text in texts)
         said = (

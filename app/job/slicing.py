@@ -37,7 +37,7 @@ def _inputs(project: SavedProject, _: Output) -> SliceInputs:
 
 
 def _slice(context: Context, inputs: SliceInputs) -> Sliced:
-    """Repair comes back here because only a slice tells whether a mesh has shells that are inside out."""
+    """The parts may be mended and sliced twice, since only a slice shows shells that are inside out."""
     plate, settings = inputs
     assembled = context.assembler.assemble(plate, settings.fill, context.cancel)
     if print_file := plate[0].file.model.print_file:
@@ -98,7 +98,7 @@ def _summary(sliced: Sliced) -> list[SummaryRow]:
 
 
 def placing_warnings(sliced: Sliced) -> list[str]:
-    """Of the parts that have no effect where they are."""
+    """Warns of the parts that have no effect where they are."""
     boxes, axis = sliced.assembled.boxes, sliced.stack.settings.axis
     names, texts = {placed.part.key: placed.part.name for placed in sliced.assembled.bodies}, []
     for part in (placed.part for placed in sliced.assembled.plate):

@@ -52,7 +52,7 @@ class Assembled:
                 # Negatives that are taken from the whole cost one difference between them, and not one each.
                 others = np.array([self.boxes[key] for key in keys if key != part.owner]).reshape(-1, 2, 3)
                 meets_another = (placing.gaps_between(others, self.boxes[part.key][None]) <= 0).any()
-                # One of the plate's may cut both bodies that are raised and bodies that are not.
+                # A negative of the plate may cut both bodies that are raised and bodies that are not.
                 shift = np.eye(4)
                 shift[:3, 3] = (lifts[0] - negative.lift) * (negative if negative.lift else bodies[0]).up
                 solid = self.solids[part.key]
@@ -162,6 +162,6 @@ class Assembler:
             if (fills, turns) not in known:
                 in_3mf = is_3mf(placed.file.model.path)
                 new = mend(source.solid, fill_holes=fills, turn_shells=turns, is_3mf=in_3mf, cancel=cancel)
-                # If nothing more was done, all that was made of the earlier one still holds.
+                # An earlier mend that did the same is reused, so that what is cached for it holds.
                 known[fills, turns] = next((old for old in known.values() if old.tally == new.tally), new)
             return known[fills, turns]

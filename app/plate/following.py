@@ -159,7 +159,7 @@ def _put_back(stored: StoredFile, project: SavedProject) -> SavedProject:
     """Parts keep their places, and those that the changed file lacks come back."""
     if not (openings := openings_of(stored, project)):
         return project
-    # Below the file itself, where no real one can be. The user may have added the changed file as well.
+    # The stored mesh gets a path that no real file can have, since the changed file may be open as well.
     name = stored.path / str(min(openings)) / stored.path.name
     parts = [replace(part, path=name) if part.opening in openings else part for part in project.parts]
     first_unused = max(part.key for part in (*parts, *stored.parts)) + 1

@@ -28,7 +28,7 @@ def faces_kept_free(placed: Placed) -> tuple[Mesh, ...]:
 
 @lru_cache(maxsize=1024)
 def _patch(held: ref[ModelObject], point: Triple, radius: float, size: tuple[float, Triple, Triple]) -> Mesh:
-    """In its file's coordinates, so that it outlasts moves and turns."""
+    """The patch is in its file's coordinates, so that it outlasts moves and turns."""
     source, (scale, stretch, shear) = held(), size
     assert source is not None
     if source not in _surfaces:

@@ -129,7 +129,7 @@ class Printer:
             raise InputError('converts_to needs the format sl1, and an extension such as "pm5".')
         if self.converted_version < 0 or (self.converted_version and not self.converts_to):
             raise InputError("converted_version needs converts_to, and cannot be negative.")
-        # So that the estimate, the window and the file all have what the printer will do.
+        # Settings that the format fixes are applied here, so that the estimate, window and file agree.
         taken = {
             name: getattr(self.settings, value) if isinstance(value, str) else value
             for name, value in self.file_format.fixed.items()

@@ -94,7 +94,7 @@ class SavedProject:
     superseded: tuple[StoredFile, ...] = field(default=(), repr=False)
     """Stored meshes in whose place `files` has a changed file. They are what is written."""
     defaults: Defaults = field(default_factory=Defaults, compare=False, repr=False)
-    """Here so that undo brings them back with the work that they belong to."""
+    """They are part of the project so that undo brings them back with their work."""
 
     @staticmethod
     def of_file(path: Path | None, file: LoadedFile, units: str = "mm") -> SavedProject:
@@ -157,7 +157,7 @@ class SavedProject:
         if self._support_area is None:
             new |= _defaults(("supports", "tips"))
         if self.kit:
-            # It is cut from sheets, whatever resin the window remembers.
+            # A kit is cut from sheets, whatever resin the window remembers.
             new |= _defaults(toolkit.COMPENSATIONS)
         elif settings.elephant_foot and self.printer:
             own = self.printer.settings
@@ -249,7 +249,7 @@ class SavedProject:
             keys = [part.owner] if part.owner is not None else self.bodies_met_by(part)
             bodies = [body for body in self.bodies if body.key in keys] or list(self.bodies)
         is_raised = any(self.supports_of(body) != "none" for body in bodies)
-        # It is whole layers once it is enlarged.
+        # Once enlarged for the shrinkage, the lift must be a whole number of layers.
         return toolkit.lift_of(self.plate_settings) / float(self.enlargement[2]) if is_raised else 0.0
 
     def lifted(self, part: Part) -> Placed:
@@ -289,7 +289,7 @@ class SavedProject:
         return self.with_parts(*(replace(part, group=group) for part in self.parts if part.key in keys))
 
     def with_each_part(self, change: Callable[[Part], Part]) -> SavedProject:
-        """Also those that only a stored mesh has. No part takes another along."""
+        """Changes every part, those of superseded meshes too. Negatives do not follow their owners."""
         superseded = tuple(replace(one, parts=tuple(map(change, one.parts))) for one in self.superseded)
         return replace(self, parts=tuple(map(change, self.parts)), superseded=superseded)
 
@@ -434,7 +434,7 @@ class SavedProject:
         )
 
     def with_fixed_bed(self) -> SavedProject:
-        """From now on a part can be raised, hidden or reloaded, and no other moves."""
+        """With the bed fixed, a part can be raised, hidden or reloaded, and no other moves."""
         return replace(self, bed=self.bed_height) if self.bed is None and self.bodies else self
 
     def with_loose_bed(self) -> SavedProject:
@@ -548,7 +548,7 @@ class SavedProject:
 
     @cached_property
     def _lowest_point(self) -> float:
-        """Of the bodies that are shown, less what is sunk."""
+        """The lowest height of the bodies that are shown, less what is sunk."""
         axis = self.plate_settings.axis
         return min(
             (placing.foot_of(self.with_file(part), axis) + part.sink for part in self.bodies), default=0.0

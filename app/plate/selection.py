@@ -80,7 +80,7 @@ class Selection:
 
     @property
     def height(self) -> float:
-        """Of the lowest body above the bed, or with no body of the lowest negative."""
+        """How far the lowest body is above the bed, or with no body the lowest negative."""
         of_bodies = [foot for foot, unit in zip(self.feet, self.units, strict=True) if bodies_in(unit)]
         return min(of_bodies or self.feet) - self.bed
 

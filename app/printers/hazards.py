@@ -18,7 +18,7 @@ SCREEN_CHECKS = ("islands", "traps", "cups")
 """The checks whose findings depend on the printer's pixel."""
 HAZARD_CHECKS = (*SCREEN_CHECKS, "unsupported", "overloaded")
 _LEAST_CUP_MM3 = 500
-# Less is a speck, such as a trap between stair steps, which the list of problems folds away too.
+# Anything smaller is a speck, such as a trap between stair steps, which the list of problems folds away too.
 _LEAST_TRAPS_MM3 = _LEAST_UNSUPPORTED_MM2 = 0.1
 
 

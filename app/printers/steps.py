@@ -38,8 +38,11 @@ def _on_screen(project: SavedProject, output: Output) -> OnScreen | None:
 
 
 def _fit_inputs(project: SavedProject, output: Output) -> object:
-    """The sample layers have one set of settings. A plate with more is judged by its layout alone."""
-    # So is one whose parts were placed, where the size of them all says nothing.
+    """None for a plate that only its layout can judge.
+
+    Sample layers have one set of settings, so they cannot stand for parts that have their own. And once
+    several parts are placed on the screen, their overall size does not say whether they fit.
+    """
     is_plain = not (
         any(part.own_settings for part in project.bodies) or (project.screen and project.bodies[1:])
     )
@@ -110,7 +113,7 @@ class Print:
 
 def _print(_: Context, inputs: tuple[Printer, Output], layout: Layout) -> Print:
     printer, output = inputs
-    # Now, so that no hazards are looked for in a print that cannot be written.
+    # Refused here, so that no hazards are looked for in a print that cannot be written.
     if output.is_printer_file and layout.refusal:
         raise InputError(layout.refusal)
     return Print(printer, output, layout)

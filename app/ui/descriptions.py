@@ -157,7 +157,7 @@ class Reminder(NamedTuple):
 
 
 def setting_reminders(settings: Settings) -> list[Reminder]:
-    """Of the plate's settings that change the shape of the layers and are easily forgotten."""
+    """One for each of the plate's settings that change the shape of the layers and are easily forgotten."""
     texts = {
         name: setting.reminder(value)
         for name, setting in toolkit.SETTINGS.items()

@@ -70,7 +70,10 @@ class Notices:
             self._events.emit(Change.NOTICES)
 
     def _begin(self, key: Hashable, notice: Notice) -> None:
-        """Not while files are read: the user asked for those before the notice could be seen."""
+        """Notes the state whose change ends the notice.
+
+        That waits while files are read, since the user asked for those before the notice could be seen.
+        """
         if notice.until != "withdrawn" and not self._is_reading():
             project = self._project()
             self._shown_for[key] = project if notice.until == "edit" else _openings_in(project)

@@ -113,7 +113,7 @@ class Editor:
             self._files.read([path and path.absolute() for path in paths], arrived, supersede=not add)
 
     def start_from(self, project: SavedProject) -> None:
-        """With nothing to undo. Its files must be loaded."""
+        """Makes it the project, with nothing to undo. Its files must be loaded."""
         self._keys = count(max(next(self._keys), project.key_counter()()))
         self.history.start_from(project.with_fixed_bed().settled())
         self.selection = ()
@@ -126,7 +126,7 @@ class Editor:
         self.start_from(replace(project, defaults=for_opened_project(self.project)))
 
     def set_defaults(self, defaults: Defaults) -> None:
-        """In every step of undo."""
+        """Sets them in every step of undo, without adding one."""
         self.history.rewrite(lambda project: replace(project, defaults=defaults))
         self.preview = self.preview and replace(self.preview, defaults=defaults)
 
@@ -134,11 +134,11 @@ class Editor:
         return next(self._keys)
 
     def add_parts(self, other: SavedProject) -> None:
-        """Those of another project, whose keys are new and whose files are loaded."""
+        """Adds the parts of another project, whose keys are new and whose files are loaded."""
         self._add("Add", self._ready_to_add(), [other])
 
     def set_repair(self, repair: bool) -> None:
-        """It is no step, since it reads the files again."""
+        """The switch is no step of undo, since it reads the files again."""
         self._files.repair = repair
         self._files.reload(self.project)
         self._on_change()
@@ -194,11 +194,11 @@ class Editor:
         self.refresh()
 
     def fill_holes(self) -> None:
-        """Of every model that is shown."""
+        """Fills the holes of every model that is shown."""
         self.place("Fill holes", *(replace(part, fill_holes=True) for part in self.project.shown))
 
     def remove_part(self, key: int) -> None:
-        """With the rest of the selection. The last model takes its settings along, unless in a project."""
+        """Removes the rest of the selection too. Outside a project, the last model's settings go with it."""
         keys = self.keys_with(key)
         project = self.project.without_parts(part for part in self.project.parts if part.key in keys)
         self._step("Remove", project if project.parts or self.project_path else cleared(self.project))

@@ -98,7 +98,7 @@ class Comparing:
         self._worker.submit(_BASELINE, f"Slicing {path.name}", work, arrived, self._failed)
 
     def with_other_engine(self) -> None:
-        """During a slice, it waits for that."""
+        """Compares the engines, once any slice that is running has ended."""
 
         def arrived(result: ShownSlice, engines: Engines) -> None:
             if self.engines is None:
@@ -121,7 +121,7 @@ class Comparing:
     def _update(self) -> None:
         result, baseline = self._slicing.result, self._runs.baseline
         if self._wants_engines and not self._slicing.running:
-            # A slice that fails or is cancelled takes the wish along.
+            # If the slice failed or was cancelled, the comparison that waited for it is dropped.
             self._wants_engines = False
             if not self._slicing.stale:
                 self.with_other_engine()

@@ -40,7 +40,7 @@ class Exporting:
         return bool(self._worker.tasks)
 
     def start(self, path: Path, options: ExportOptions) -> None:
-        """Of the project as it now is. Whatever step has not finished, the export waits for or runs."""
+        """Exports the project as it now is, and waits for or runs any step that has not finished."""
         if not (project := self._edit.project).shown:
             return
         job, behind = self._slicing.job, self._files.are_behind(project)
@@ -81,7 +81,7 @@ class Exporting:
         self._submit(path, "Saving", "saved", lambda task: write_mended(project, path, task.cancel), done)
 
     def save_reproducer(self, path: Path, index: int) -> None:
-        """Of that layer as it is shown."""
+        """Saves the layer as it is shown, even if the project has changed since."""
         if (result := self._slicing.result) is None:
             return
 

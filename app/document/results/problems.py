@@ -143,7 +143,7 @@ class Problems:
 
     @property
     def position(self) -> int | None:
-        """Of the selected problem in the list."""
+        """Where the selected problem stands in the list."""
         return None if self.selected is None else int((self.order == self.selected).argmax())
 
     def cures_of(self, row: int | None) -> tuple[str, ...]:
@@ -154,7 +154,7 @@ class Problems:
 
     @property
     def most_cures(self) -> int:
-        """Of any problem that is listed."""
+        """The most cures that any listed problem has."""
         kinds = np.unique(self.table.kinds[self.order]) if self.table else ()
         return max((len(self._cures_for(kind)) for kind in kinds), default=0)
 

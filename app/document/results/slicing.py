@@ -51,7 +51,7 @@ class ShownSlice:
     sliced: Sliced
     surface: Surface | MovingSurface
     is_live: bool = False
-    """Whether it is of a drag that is under way."""
+    """Whether it is provisional: a step of a drag, or a printer file's first layer."""
     floating: tuple[Floating, ...] = ()
     is_frame: bool = False
     """Whether it is only for the pictures, since the next step of a drag follows at once."""
@@ -62,7 +62,7 @@ class ShownSlice:
 
     @property
     def is_first_layer(self) -> bool:
-        """Whether it is that of a printer file, whose other layers are still to come."""
+        """Whether it is only the first layer of a printer file."""
         return self.is_live and self.stack.stored_masks is not None
 
     @cached_property
@@ -79,7 +79,7 @@ class ShownSlice:
 
     @property
     def radius(self) -> float:
-        """Of a ball about the middle of `bounds` that holds them."""
+        """A ball of this radius about the middle of `bounds` holds the parts and their supports."""
         middle = self.bounds.mean(axis=0)
         of_trees = (
             np.linalg.norm(tree.full.corners + tree.origin - middle, axis=1).max() for tree in self._trees
@@ -184,7 +184,7 @@ class Slicing:
 
     @property
     def _keys(self) -> list[Hashable]:
-        """Of the slices on the worker, in their order."""
+        """The keys of the slices on the worker, in their order."""
         return [key for key in self._worker.tasks if key in _KEYS]
 
     def _move_ahead(self, held_key: int, last: ShownSlice) -> None:
@@ -264,7 +264,7 @@ class Slicing:
         floating = tuple(find_floating(boxes, job.project.bed_height, task.cancel)) if boxes else ()
         supports = ShownSupports.of(sliced, task.cancel)
         around_ms = {
-            # Negative after a drag, whose last slice is not made again.
+            # The difference is negative after a drag, whose last slice is not made again.
             "Mending and placing": max((sliced_at - started) * 1000 - stack.timings[-1].ms, 0),
             "Preparing the views": (time.perf_counter() - sliced_at) * 1000,
         }

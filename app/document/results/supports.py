@@ -19,7 +19,7 @@ from gpu_pipeline import CancelToken, Mesh, Settings, toolkit
 from viewer.scene.supports import DrawnTree, SupportScene
 from viewer.scene.surface import Budget, MovingPart, Surface, drawing_budget
 
-# Without its supports a raised part would fail these everywhere.
+# A drag has no supports, and without them a raised part would fail these checks everywhere.
 _ANSWERED_BY_SUPPORTS = frozenset({"islands", "unsupported", "overloaded"})
 
 

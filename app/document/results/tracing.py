@@ -32,7 +32,7 @@ class Tracing:
 
     @property
     def current(self) -> Traced | None:
-        """Of the layer at the cursor."""
+        """The trace of the layer at the cursor."""
         traced = self._of_result
         return traced if traced and traced.trace.index == self._cursor.index else None
 

@@ -39,7 +39,7 @@ class Draining:
 
     @property
     def counts(self) -> tuple[int, int]:
-        """Of the holes and the cures of the bodies that are shown."""
+        """How many holes and cures the shown bodies have."""
         bodies = self._edit.project.bodies
         return sum(len(part.holes) for part in bodies), sum(len(part.cures) for part in bodies)
 
@@ -122,7 +122,7 @@ _MOST_LAYERS_TRIED = 17
 
 
 def middle_of(table: ProblemTable, paint: ProblemPaint, row: int) -> NDArray[np.float64]:
-    """Above or below its place, which is in its largest layer, and so often on its very floor."""
+    """A point at half a void's height. Its listed place is in its largest layer, often its very floor."""
     place: NDArray[np.float64] = table.places[row]
     flagged, rows = next(region for region in paint.regions if row in region[1])
     tried = np.linspace(table.firsts[row], table.lasts[row], _MOST_LAYERS_TRIED).round().astype(int)

@@ -46,7 +46,7 @@ class Printing:
         self._offer_for_misfit = offer_for_misfit
         self.resins = Resins(edit, events, notices)
         self._export: Job | None = None
-        """Of the export that was last examined."""
+        """The job of the export that was last examined."""
         self._failure: str | None = None
         self._judged_height: float | None = None
         self.tuned: dict[str, PrintSettings] = {}
@@ -65,7 +65,7 @@ class Printing:
 
     @property
     def layout(self) -> Layout | None:
-        """Of all the current layers. None until it is known."""
+        """The layout of all the current layers. None until it is known."""
         return self._steps.value(LAYOUT)
 
     @property
@@ -74,7 +74,7 @@ class Printing:
 
     @property
     def hazards(self) -> list[str] | None:
-        """Of the export that was last examined. None until they are known."""
+        """The hazards of the export that was last examined. None until they are known."""
         return [self._failure] if self._failure else self._export.known(HAZARDS) if self._export else None
 
     @property

@@ -41,7 +41,7 @@ class Resins:
         return next((one for one in self.saved if resins.is_same_name(one.name, name)), None)
 
     def read_again(self) -> None:
-        """Since the user may have edited the files."""
+        """Reads the resins' files anew, since the user may have edited them."""
         before = self.saved, self.complaints
         self._read()
         if (self.saved, self.complaints) != before:

@@ -60,7 +60,7 @@ class Supporting:
             return []
         now = {part.key: set(part.tips) for part in self._edit.project.bodies}
         sliced = result.supports.tips if result.supports else []
-        # An automatic tip stands until its mark is there, and any other for as long.
+        # An automatic tip stands until its part has a mark that removes it. Any other needs its own mark.
         tips = [
             one for one in sliced if one.of_plate or one.is_automatic != (one.mark in now.get(one.key, ()))
         ]
@@ -105,7 +105,7 @@ class Supporting:
     def remove(self, tip: ShownTip | None) -> None:
         if tip:
             self.select(None)
-            # An automatic tip would take the place of one that was planned.
+            # A planned tip leaves a mark behind, or an automatic tip would take its place.
             gap = [(tip.key, (*tip.mark[:2], "remove"))] * (tip.mark[2] == "plan")
             self._exchange("Remove a tip", tip, *gap)
 

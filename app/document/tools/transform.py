@@ -21,7 +21,7 @@ from app.plate.selection import Selection, bodies_in
 from app.wording import counted
 from gpu_pipeline import toolkit
 
-# Of the width of the model that a new negative is put into.
+# A new negative's width and height, as shares of those of the model that it is put into.
 _NEGATIVE_SHARE = 0.3
 _THROUGH = 1.2
 
@@ -132,7 +132,7 @@ class Transform:
         return float(self.box(key)[0, 2]) - self.bed()
 
     def set_height(self, key: int, mm: float) -> None:
-        """Of the lowest point. Below zero it sinks the bodies."""
+        """Sets the height of the lowest point. Below zero it sinks the bodies."""
         self._type("Move", key, lambda selection: selection.at_height(mm))
 
     def drop(self, key: int) -> None:

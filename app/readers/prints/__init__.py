@@ -18,7 +18,7 @@ _READERS = (goo, anycubic, ctb, sl1)
 
 
 def model_of(path: Path, progress: Progress | None, cancel: CancelToken) -> Model:
-    """Its solid only stands in for the layers, on the bed."""
+    """A model must have a solid, so it gets a placeholder that stands on the bed."""
     with errors_naming(path):
         size, extension = checked_size(path), path.suffix.lower()[1:]
         with path.open("rb") as stream:
@@ -42,7 +42,7 @@ def model_of(path: Path, progress: Progress | None, cancel: CancelToken) -> Mode
 
 
 def _bytes_of(file: InputFile) -> bytes:
-    """All of them, so that the layers stay the same when the file changes or its drive is pulled."""
+    """The whole file, so that the layers stay the same when the file changes or its drive is pulled."""
     # Joining a list of blocks would hold the file twice.
     copy = BytesIO()
     while copy.write(file.stream.read(_BLOCK_BYTES)):

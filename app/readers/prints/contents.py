@@ -47,7 +47,7 @@ class Contents:
         return [self.span(int(start), int(length), f"layer {number:,}") for number, (start, length) in places]
 
     def preview(self, read: Callable[[], Picture]) -> Picture | None:
-        """The layers are of use without it."""
+        """A damaged preview is only a warning, since the layers are of use without it."""
         try:
             return read()
         except InputError:

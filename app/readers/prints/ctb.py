@@ -35,7 +35,7 @@ def recognises(head: bytes) -> bool:
 
 
 def scrambled(runs: NDArray[np.uint8], seed: int, index: int) -> NDArray[np.uint8]:
-    """A layer's runs. Doing it again undoes it."""
+    """Scrambles a layer's runs, or unscrambles them, which is the same operation."""
     if seed == 0:
         return runs
     key = np.arange((len(runs) + 3) // 4, dtype="<u4")

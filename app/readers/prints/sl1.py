@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 EXTENSIONS = ("sl1", "sl1s")
 _MOST_SMALL_BYTES = 1 << 24
-"""Of a list of settings or a thumbnail."""
+"""The most that a list of settings or a thumbnail may unpack to."""
 # A PNG must be unpacked whole, which takes a byte for each pixel of the screen.
 _UNPACKING = BoundedSemaphore(8)
 _PIXELS_LIKE_A_BYTE, _STRIP_PIXELS = 64, 1 << 22
@@ -121,7 +121,7 @@ def read(contents: Contents) -> PrintFile:
 
 @contextmanager
 def _as_input_errors() -> Iterator[None]:
-    """zipfile and Pillow raise many kinds."""
+    """zipfile and Pillow raise many kinds of error for a damaged file."""
     try:
         yield
     except InputError:
@@ -181,7 +181,7 @@ def _layers(entries: Mapping[str, ZipInfo], job: Mapping[str, str]) -> list[ZipI
 
 
 def _opened(data: bytes) -> Image:
-    """It is not unpacked yet. `Image.open` would warn of the size of the largest screens."""
+    """The picture, not yet unpacked. `Image.open` would warn of the size of the largest screens."""
     from PIL.PngImagePlugin import PngImageFile  # Slow to import.
 
     return PngImageFile(BytesIO(data))

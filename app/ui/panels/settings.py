@@ -114,7 +114,7 @@ class SettingsPanel(QWidget):
         }
 
     def _form(self, names: Iterable[str], label_width: int = LABEL_WIDTH) -> QFormLayout:
-        """Of those settings that have no box yet."""
+        """A form for those of the named settings that have no box yet."""
         wanted = [name for name in names if name not in self.fields]
         return form(
             [(toolkit.SETTINGS[name].label, self._add_field(name)) for name in wanted],

@@ -17,7 +17,7 @@ _SIDES = {
     "Inspector": _RIGHT,
     "Timings": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
-# Qt refuses a saved state of another version. Those before this one left the views too little room.
+# Qt refuses a saved state of another version. Earlier layouts left the views too little room.
 _STATE_VERSION = 1
 _FIRST_SIZE = QSize(1600, 1000)
 # Room for the title bar and borders, which the system adds only once the window is shown.

@@ -124,7 +124,7 @@ class LayerArea(PictureArea):
 
     @property
     def _pixel(self) -> float:
-        """In millimetres."""
+        """The size of a pixel of the view, in millimetres."""
         return self.camera.mm_per_pixel(self.view_size)
 
     @property

@@ -6,7 +6,7 @@ from viewer.geometry.measuring import End, Ruler
 from viewer.geometry.paths import Point
 
 _SNAP_PIXELS = 8
-# Of a wall's thickness: a click that is deeper in than this is meant for the wall, however thin it looks.
+# A click deeper than this share of a wall's thickness is meant for the wall, however thin it looks.
 _RIM = 0.25
 
 
