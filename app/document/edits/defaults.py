@@ -7,7 +7,7 @@ from typing import Any
 from app.plate.kit_options import automatic_pins
 from app.plate.opened_print import without_shaping
 from app.plate.project import Defaults, SavedProject
-from app.plate.settings import overlaid
+from app.plate.settings import Checks, overlaid
 from gpu_pipeline import Settings, toolkit
 
 OF_ONE_MODEL = (
@@ -50,6 +50,8 @@ def cleared(project: SavedProject) -> SavedProject:
 
 def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
     """A setting that the user changes is the user's own, but for the thickness of a kit's material."""
+    if after.print_file:
+        return _with_own_checks(before.checks, after)
     displaced = {**before.defaults.displaced, **after.defaults.displaced}
     old, new = before.plate_settings, after.plate_settings
     changed = {one.name for one in fields(Settings) if getattr(old, one.name) != getattr(new, one.name)}
@@ -107,6 +109,15 @@ def _after_the_sample(project: SavedProject, start: SavedProject) -> SavedProjec
         return own
     settings = overlaid(own.plate_settings, {"layer_height": project.plate_settings.layer_height})
     return after_change(own, replace(own, plate_settings=settings, kit=automatic_pins(project.kit)))
+
+
+def _with_own_checks(before: Checks, project: SavedProject) -> SavedProject:
+    """Checks that are ticked or cleared for a printer file are the user's own. Those it added are not."""
+    own, now = project.defaults.before_project, project.checks
+    if own is None:
+        return project
+    kinds = own.checks.kinds - (before.kinds - now.kinds) | (now.kinds - before.kinds)
+    return replace(project, defaults=Defaults(before_project=replace(own, checks=Checks(kinds, now.limits))))
 
 
 def _values(settings: Settings, names: Collection[str]) -> dict[str, Any]:

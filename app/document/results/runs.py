@@ -121,6 +121,7 @@ class Runs:
         for age, run in enumerate(unkept):
             if run.stack is not None and run.openings <= self._open:
                 held += run.stack.points.nbytes + run.stack.triangles * _BYTES_PER_TRIANGLE
+                held += int(masks.weights.sum()) if (masks := run.stack.stored_masks) else 0
             if not run.openings <= self._open or (age >= _ALWAYS_HELD and held > _MOST_BYTES):
                 run.stack = None
         for run in unkept[_MOST_LISTED:]:

@@ -52,6 +52,7 @@ def read(contents: Contents) -> PrintFile:
             extra = _block(contents, extra_at, "EXTRA")
             for stage, at in (("", extra + 4), ("second_", extra + 16)):
                 settings |= _moves(stage, *contents.unpack("<2f20x3f", at))
+            settings["second_retract"] = settings["second_lift"]
     index = _block(contents, index_at, "LAYERDEF")
     rows = contents.table(_ROW, index + 4, contents.unpack("<I", index)[0])
     layers = contents.layers(rows["start"], rows["length"])

@@ -81,7 +81,6 @@ class Contents:
             )
         boundaries = _boundaries(np.array(thicknesses, float), layer_height)
         screen = screen_of(pixels, (width, depth), mirror_x, mirror_y, portrait)
-        has_second_stage = settings.get("second_lift") or settings.get("second_bottom_lift")
         exposures = [] if layer_exposures is None else layer_exposures[np.isfinite(layer_exposures)].tolist()
         return PrintFile(
             printer=_name(printer),
@@ -92,7 +91,9 @@ class Contents:
             settings={
                 name: round(value, 4)
                 for name, value in settings.items()
-                if math.isfinite(value) and ((has_second_stage and value) or not name.startswith("second_"))
+                # A second stage that goes no distance is not used, whatever its speed.
+                if math.isfinite(value)
+                and (not name.startswith("second_") or settings[name.removesuffix("_speed")])
             },
             layer_exposures=(round(min(exposures), 4), round(max(exposures), 4)) if exposures else None,
             seconds=seconds if 0 < seconds < math.inf else None,

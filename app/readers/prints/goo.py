@@ -37,6 +37,7 @@ def read(contents: Contents) -> PrintFile:
         settings |= {
             stage + name: one for name, one in zip(names, contents.unpack(">4f12xf", at), strict=True)
         }
+    (settings["second_retract"],) = contents.unpack(">f", 195_433)
     by_layer, seconds, start, has_256_greys, settings["transition_layers"] = contents.unpack(
         ">?I20xI?H", 195_445
     )

@@ -141,3 +141,13 @@ def test_the_engine_and_checks_chosen_for_one_stay_for_the_next(document, goo, m
     assert (document.result.stack.resolution, list(document.steps.checks)) == (0.001, ["islands"])
     document.load(model)
     assert (document.project.plate_settings.resolution, document.steps.checks) == (Settings.resolution, {})
+
+
+def test_only_the_checks_that_the_user_ticks_for_it_are_remembered(document, goo):
+    document.edit.change_checks(kinds=frozenset({"islands", "overhangs"}))
+    document.load(goo)
+    shown = document.project.checks.kinds
+    assert "traps" in shown and "overhangs" not in shown
+    document.edit.change_checks(kinds=shown - {"islands"} | {"thin_walls"}, min_wall=0.7)
+    own = own_choices(document.project).checks
+    assert (own.kinds, own.limits["min_wall"]) == ({"overhangs", "thin_walls"}, 0.7)

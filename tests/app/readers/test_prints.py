@@ -347,3 +347,11 @@ def test_a_file_is_in_memory_only_once_while_it_is_read(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 1.4 * size
     finally:
         tracemalloc.stop()
+
+
+def test_a_second_stage_of_the_retract_alone(tmp_path):
+    settings = model(
+        patched(written(tmp_path, "goo"), 195_417, ">6f", 0, 99, 0, 0, 1.5, 75)
+    ).print_file.settings
+    second = {name: value for name, value in settings.items() if name.startswith("second_")}
+    assert second == {"second_retract": 1.5, "second_retract_speed": 75}
