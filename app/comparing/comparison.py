@@ -1,5 +1,6 @@
 """Compares two stacks, and lists their differences as problems are listed."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -125,12 +126,23 @@ def _located(kind: str, surplus: Surplus, doubted_slabs: NDArray[np.int64]) -> L
 def _height_remarks(first: LayerStack, second: LayerStack) -> Iterator[str]:
     for printed, other in ((first, second), (second, first)):
         rise = printed.boundaries[-1] - other.boundaries[-1]
-        if printed.stored_masks and not (other.stored_masks or other.supports) and rise >= _LEAST_LIFT_MM:
+        is_bare = printed.stored_masks and not (other.stored_masks or other.supports)
+        if (
+            is_bare
+            and rise >= _LEAST_LIFT_MM
+            and math.isclose(_top_volume(printed), _top_volume(other), rel_tol=0.2)
+        ):
             yield (
                 f"The printer file is {rise:.3g} mm taller than the model, and both stand on the bed. "
                 "If its part is raised on supports, compare it with its project, or give the model the same "
                 "supports."
             )
+
+
+def _top_volume(stack: LayerStack) -> float:
+    """That of its highest millimetre, which supports and hollowing leave much as it is."""
+    heights = np.maximum(stack.boundaries, stack.boundaries[-1] - 1)
+    return float(stack.areas @ np.diff(heights))
 
 
 def _lost_contours(side: str, stack: LayerStack) -> Iterator[str]:

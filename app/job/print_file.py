@@ -12,7 +12,7 @@ from app.wording import counted, duration_text
 
 LABELS = (
     *("Printer", "Format", "Screen", "Pixels", "Mirrored", "Exposure", "Bottom", "Wait", "Light off"),
-    *("Lift", "Bottom lift", "Retract", "By layer", "Takes"),
+    *("Lift", "Bottom lift", "Retract", "By layer", "Estimate"),
 )
 
 
@@ -34,7 +34,9 @@ def described(file: PrintFile) -> list[SummaryRow]:
         file.format,
         size_text(file.size[:2]),
         f"{file.pixels[0]} × {file.pixels[1]}, of {pixel_text(pitch)}",
-        f"In {' and '.join(mirrors)}, which is undone" if mirrors else "No",
+        f"{'In' if file.states_mirroring else 'Presumably in'} {' and '.join(mirrors)}, which is undone"
+        if mirrors
+        else "No",
         seconds("exposure"),
         _bottom_text(file),
         seconds("wait"),
@@ -45,7 +47,7 @@ def described(file: PrintFile) -> list[SummaryRow]:
         "Layers have settings of their own, with exposures of {:g} to {:g} s".format(*file.layer_exposures)
         if file.layer_exposures
         else None,
-        f"{duration_text(file.seconds)}, as it says" if file.seconds else None,
+        duration_text(file.seconds) if file.seconds else None,
     )
     return [(label, text) for label, text in zip(LABELS, texts, strict=True) if text]
 

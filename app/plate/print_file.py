@@ -21,6 +21,8 @@ class PrintFile:
     """The screen's millimetres along X and Y, and the height of the machine, or else of the print."""
     mirror_x: bool
     mirror_y: bool
+    states_mirroring: bool = True
+    """If not, that of all its format's printers is assumed."""
     settings: Mapping[str, float]
     """Those that it holds, named as in `PrintSettings`. The report's reference lists the others."""
     layer_exposures: tuple[float, float] | None

@@ -302,7 +302,11 @@ class Editor:
         owner: Hashable = None,
     ) -> None:
         is_number = all(isinstance(value, float | tuple) for value in fields.values())
-        label = "Change " + (next(iter(fields)).replace("_", " ") if len(fields) == 1 else "settings")
+        label = "Change " + (
+            next(iter(fields)).replace("_", " ").replace("kinds", "checks")
+            if len(fields) == 1
+            else "settings"
+        )
         self.change(label, (owner, *fields) if is_number else None, changed)
 
     def _record(self, label: str, project: SavedProject, gesture: Hashable = None) -> None:

@@ -83,13 +83,15 @@ class Runs:
         load_ms: float | None = None,
         change: str | None = None,
     ) -> Run:
-        """A run whose `change` is given is an aside: the next is described against the one before it."""
+        """A run whose `change` is given is an aside: the next is described against the one before it.
+
+        The caller announces it, once all that goes with it is in place.
+        """
         run = self.make(stack, project, load_ms, change)
         if change is None:
             self._last_inputs = RunInputs.of(project)
         self.recent.append(run)
         self._trim()
-        self._events.emit(Change.RUNS)
         return run
 
     def keep(self, run: Run | None) -> None:

@@ -301,7 +301,7 @@ class Slicing:
             self._events.emit(Change.FRAME)
         else:
             self._announced_at = time.monotonic()
-            self._events.emit(Change.RESULT)
+            self._events.emit(Change.RESULT if result.is_live else Change.RESULT | Change.RUNS)
 
 
 def _first_layer(job: Job, print_file: PrintFile, task: Task) -> ShownSlice:

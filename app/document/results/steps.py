@@ -103,6 +103,8 @@ class Steps:
             steps = (step for step in job.steps if step.lane and (step.name in CHECKS or not result.is_live))
             slots = {step: (job.slot(step), result.is_live) for step in steps if step is not SLICE}
         outdated, self._slots = [step for step in self._slots if slots.get(step) != self._slots[step]], slots
+        # Dropping one is announced, and no listener may then find another's value beside the new layers.
+        self._values = {step: value for step, value in self._values.items() if step not in outdated}
         for step in outdated:
             self._drop(step)
         for step in slots if job and result and result.is_live else ():
@@ -158,7 +160,6 @@ class Steps:
 
     def _drop(self, step: Step[Any]) -> None:
         """A warning that the user has closed stays closed until its words or the layers change."""
-        self._values.pop(step, None)
         self.failures.pop(step, None)
         if ("step", step.name) in self._notices:
             self._warned.pop(step, None)

@@ -162,7 +162,9 @@ class Printing:
             self._notices.dismiss(_FIT)
             if refusal:
                 self._notices.show(_FIT, Notice("warning", refusal, self._offer_for_misfit()))
-        height = self._edit.project.plate_settings.layer_height if self.printer else None
+        # A kit's layers are as thick as its material.
+        is_for_resin = self.printer and not self._edit.project.kit
+        height = self._edit.project.plate_settings.layer_height if is_for_resin else None
         if height != self._judged_height:
             self._judged_height = height
             use_usual = partial(self._edit.change_settings, layer_height=USUAL_LAYER_HEIGHT)

@@ -62,6 +62,7 @@ def read(contents: Contents) -> PrintFile:
         pixels=(across, down),
         size=size,
         mirror_x=True,
+        states_mirroring=False,
         layer_height=height,
         thicknesses=rows["thickness"],
         weights=rows["length"],

@@ -22,10 +22,12 @@ class PrintFileFacts(QWidget):
         self.preview.setAccessibleName("The file's preview")
         self.preview.setToolTip("The picture that the printer shows. It need not match the layers")
         self.setLayout(column(self.preview, self.facts))
-        document.events.listen(Change.PROJECT, self._show)
+        document.events.listen(Change.PROJECT | Change.RESULT, self._show)
 
     def _show(self) -> None:
-        last, self._shown = self._shown, self._document.project.print_file
+        # While a file that has changed is decoded, or if it cannot be, the facts stay with the layers.
+        result, project = self._document.result, self._document.project
+        last, self._shown = self._shown, (result.job.project if result else project).print_file
         if (file := self._shown) is None or file is last:
             return
         self.facts.show_values(dict(described(file)))

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QSizePolicy
+from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QSizePolicy, QWidget
 from superqt import QElidingLabel
 
 from app.document.base.events import Change, Events
@@ -33,8 +33,10 @@ class NoticeBar(QFrame):
         self.offer = small_button("", self._accept, role="offer")
         self.more = small_button("", self._turn, "Show the next notice")
         self.dismiss = icon_button("close", "Dismiss", self._dismiss)
-        self.whole = QPlainTextEdit(self, readOnly=True)
-        self.whole.setWindowFlags(Qt.WindowType.Popup)
+        self.whole = QPlainTextEdit(readOnly=True)
+        # A text box that is itself the popup takes Esc and the clicks beside it, and so never closes.
+        self._popup = QWidget(self, Qt.WindowType.Popup)
+        self._popup.setLayout(row(self.whole))
         items = self._symbol, (self.text, 1), self.read, self.offer, self.more, self.dismiss
         self.setLayout(row(*items, margins=(6, 0, 0, 0), spacing=6))
         self.setObjectName("notice")
@@ -93,8 +95,8 @@ class NoticeBar(QFrame):
             self.read.setVisible(is_cut or len(self._notice.text) > _LONGEST_LINE)
 
     def _show_whole(self) -> None:
-        whole, metrics = self.whole, self.fontMetrics()
-        whole.setPlainText(self._notice.text)
+        whole, metrics = self._popup, self.fontMetrics()
+        self.whole.setPlainText(self._notice.text)
         room = self.rect().adjusted(0, 0, -30, 0)
         needed = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self._notice.text).height()
         whole.resize(self.width(), min(needed, _MOST_LINES * metrics.height()) + metrics.height() + 8)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, QLocale, QLockFile, QTimer
+from PySide6.QtCore import QDateTime, QLockFile, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -112,7 +112,7 @@ class RecoveryKeeper:
             self._window,
             f"Recover the unsaved work on {name}?",
             "Layerscope ended before it was saved. "
-            f"The copy is from {QLocale().toString(written, QLocale.FormatType.ShortFormat)}.",
+            f"The copy is from {written.toString('yyyy-MM-dd, HH:mm')}.",
             {"&Recover": partial(guard, recover), "&Discard": discard},
             otherwise="&Later",
         )

@@ -145,3 +145,8 @@ def test_a_supported_print_equals_the_model_with_the_same_options(layerscope):
     assert layerscope(f"compare held.ctb model.stl {flags}").status == 0
     bare = layerscope("compare held.ctb model.stl --engine cpu")
     assert bare.status == 3 and "If its part is raised on supports, compare it with its project" in bare.err
+
+
+def test_a_model_that_is_lower_for_another_cause_is_not_taken_for_unsupported(layerscope):
+    outcome = layerscope("compare part.goo model.stl --scale 0.4 --engine cpu")
+    assert (outcome.status, outcome.err) == (3, "")

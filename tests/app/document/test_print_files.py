@@ -140,7 +140,7 @@ def test_the_engine_and_checks_chosen_for_one_stay_for_the_next(document, goo, m
     document.load(written(tmp_path, "ctb"))
     assert (document.result.stack.resolution, list(document.steps.checks)) == (0.001, ["islands"])
     document.load(model)
-    assert (document.project.plate_settings.resolution, document.steps.checks) == (Settings.resolution, {})
+    assert document.project.plate_settings.resolution == Settings.resolution
 
 
 def test_only_the_checks_that_the_user_ticks_for_it_are_remembered(document, goo):

@@ -60,3 +60,13 @@ def test_a_first_printer_puts_its_checks_in_the_place_of_overhangs(document, tmp
     document.edit.change_checks(kinds=kinds | {"overhangs"})
     document.printing.choose(load_printer("sl1s"))
     assert "overhangs" in document.project.checks.kinds
+
+
+def test_the_thickness_of_a_kit_is_not_judged_as_resin(document):
+    def warnings():
+        return [text for text in document.notices.texts("warning") if "unusually thick" in text]
+
+    document.edit.change("Printer", None, lambda project: project.with_printer(load_printer("sl1")))
+    assert warnings()
+    document.kit_edit.switch(True)
+    assert not warnings()

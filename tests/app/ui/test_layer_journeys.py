@@ -85,3 +85,15 @@ def test_a_layer_that_lost_its_contour_does_not_pass_for_a_bridged_one(launch, t
     states = user.window.inspector.states
     assert [name for name, label in states.items() if label.isVisible()] == ["left open"]
     assert states["left open"].text().startswith("Left open") and user.stack.engine == "gpu"
+
+
+def test_a_comparison_goes_through_fewer_layers_and_more_from_the_top_one(launch, frame):
+    user = launch(frame, check=True)
+    user.document.comparing.keep_shown()
+    for height in (0.5, 2.0, 0.25):
+        user.document.cursor.go_to(len(user.stack) - 1)
+        user.document.edit.change_settings(layer_height=height)
+        user.settle()
+        assert user.document.comparing.found.comparison.second is user.stack
+        assert user.window.inspector.title.text().endswith(f" / {len(user.stack)}")
+    assert user.document.notices.texts("error") == []

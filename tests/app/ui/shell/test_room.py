@@ -1,6 +1,6 @@
 """What can be folded away, and what must keep still."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from app.document.base.notices import Notice
@@ -58,7 +58,11 @@ def test_notices_come_one_at_a_time_and_cover_and_move_nothing(launch, frame):
     assert bar.more.text().startswith("1/3") and bar.text.text().startswith("An <b>error")
     user.click(bar.read)
     assert bar.whole.isVisible() and bar.whole.toPlainText() == long
-    bar.whole.close()
+    user.qtbot.keyClick(bar.whole, Qt.Key.Key_Escape)
+    assert not bar.whole.isVisible()
+    user.click(bar.read)
+    user.click(bar.whole.window(), QPoint(5, -50))
+    assert not bar.whole.isVisible()
     user.click(bar.more)
     assert (bar.text.text(), bar.read.isVisible()) == ("A warning.", False)
     for _ in range(2):
