@@ -73,6 +73,8 @@ def state_text(layer: Layer) -> str:
         text = f"{name} – {layer.reason or 'The CPU engine was chosen.'}{united}"
         # A length stays on one line with its unit.
         return text.replace(" mm", "\N{NO-BREAK SPACE}mm")
+    if layer.stack.stored_masks:
+        return "GPU – Outlined at half grey on the CPU, united on the GPU."
     if layer.stack.engine == "hybrid":
         return "GPU – Cut on the CPU, united on the GPU."
     return "GPU – Exact, and self-checked."
