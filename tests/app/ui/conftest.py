@@ -49,7 +49,16 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def settle(self):
-        self.wait_until(lambda: self.window.settled)
+        self.wait_until(lambda: self.window.settled or self._cut_pauses_short())
+
+    def _cut_pauses_short(self):
+        """A view that shows a draft pauses for more input. If nothing else is under way, none will come."""
+        areas = [area for area in self.window.views._areas if not area.settled]
+        if self.document.idle and not any(area.is_behind or area._drawing.tasks for area in areas):
+            for timer in (area._settle for area in areas):
+                if timer.isActive():
+                    timer.stop()
+                    timer.timeout.emit()
 
     def turn_to(self, window):
         """Windows become active through the event queue, and shortcuts go to the active one."""
