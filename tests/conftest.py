@@ -19,6 +19,8 @@ pytest.register_assert_rewrite("tests.gpu_pipeline.expectations")
 
 # Each has devices of its own, and gigabytes of memory.
 MOST_WORKERS = 4
+# At Python's own 700, the collector looks through each window and each reference many times.
+OBJECTS_PER_COLLECTION = 20_000
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -36,6 +38,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         gc.enable()
 
 
