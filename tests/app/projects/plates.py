@@ -104,4 +104,4 @@ def rewrite(path, change):
     contents = members(path)
     stored = json.loads(contents.pop(manifest.NAME))
     change(stored, contents)
-    path.write_bytes(files.zipped({manifest.NAME: json.dumps(stored), **contents}))
+    files.write_anew(path, files.zipped({manifest.NAME: json.dumps(stored), **contents}))

@@ -12,7 +12,7 @@ from app.projects import read_project, write_project
 from app.readers import input_file, read_model
 from gpu_pipeline import CancelledError, CancelToken, InputError, LayerscopeError
 from tests.app.projects.plates import rewrite
-from tests.app.readers.files import box, threemf
+from tests.app.readers.files import box, threemf, write_anew
 from tests.app.readers.test_mutations import JSON_VALUES, mutated, places
 from tests.systems import needs_links
 
@@ -86,7 +86,7 @@ def test_a_mutated_project_opens_or_is_refused(path, what):
             holder[key] = copy.deepcopy(chance.choice([*JSON_VALUES, "\0", "\ud800.stl", "../..", 1e300]))
 
     for _ in range(ROUNDS * (4 if what == "manifest" else 1)):
-        path.write_bytes(mutated(whole, chance) if what == "bytes" else whole)
+        write_anew(path, mutated(whole, chance) if what == "bytes" else whole)
         if what != "bytes":
             rewrite(path, change)
         try:

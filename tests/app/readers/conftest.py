@@ -2,13 +2,14 @@ import pytest
 
 from app.readers import read_model
 from gpu_pipeline import InputError
+from tests.app.readers.files import write_anew
 
 
 @pytest.fixture
 def read(tmp_path):
     def read_content(name, content, **options):
         path = tmp_path / name
-        path.write_bytes(content)
+        write_anew(path, content)
         return read_model(path, **options)
 
     return read_content

@@ -247,3 +247,9 @@ WRITERS = POLYGON_WRITERS | {
     "model.glb": lambda *shape: Gltf(*shape).glb(),
     "model.gltf": lambda *shape: Gltf(*shape).text(),
 }
+
+
+def write_anew(path, content):
+    """For loops. ext4 sends a file that is overwritten to the disk at once, and a new one only later."""
+    path.unlink(missing_ok=True)
+    path.write_bytes(content)
