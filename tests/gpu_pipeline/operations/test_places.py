@@ -23,8 +23,9 @@ def places(slicer, engine):
         found = slicer.places(stack, kind, flagged)
         assert (found.engine, found.reason) == (engine, None)
         assert np.bincount(found.of_rings, flagged.ring_areas) == pytest.approx(found.areas)
+        regions = {worst: shapely.geometry.shape(flagged[worst]) for worst in set(found.worsts)}
         for point, worst in zip(found.points, found.worsts, strict=True):
-            assert shapely.geometry.shape(flagged[worst]).contains(shapely.Point(point[:2]))
+            assert regions[worst].contains(shapely.Point(point[:2]))
         return found
 
     return find
