@@ -19,7 +19,7 @@ from app.document.results.problems import Problems, SortKey
 from app.problems import KINDS
 from app.problems.wording import problem_cells, problem_text
 from app.ui.widgets import theme
-from app.ui.widgets.controls import RIGHT, plain_tip
+from app.ui.widgets.controls import LEFT, RIGHT, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Order = Qt.ItemDataRole, Qt.SortOrder
@@ -30,7 +30,6 @@ _CURES = {"fill": "format-color-fill", "drain": "water-outline", "support": "tra
 _CURE_COLUMNS = range(len(_COLUMNS), len(_COLUMNS) + 2)
 _CURE_WIDTH = 18
 _BACKGROUND = QStyle.PrimitiveElement.PE_PanelItemViewItem
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 # A model's name lines up with the kind above it.
 _NAME_INDENT = 18
 # Rows that are looked at to find how wide a column must be, beside those on the screen.
@@ -67,7 +66,7 @@ class _Rows(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
             return _TITLES[section] if section < len(_TITLES) else ""
-        return (RIGHT if section else _LEFT) if role == Role.TextAlignmentRole else None
+        return (RIGHT if section else LEFT) if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         assert self.table is not None
@@ -178,7 +177,7 @@ class ProblemTableView(QTableView):
                 name = metrics.elidedText(self._problems.caption(row), Qt.TextElideMode.ElideMiddle, width)
                 y = self.rowViewportPosition(position) + _line_height(self) - 2
                 painter.drawText(
-                    QRect(_NAME_INDENT, y, width, metrics.height()), _LEFT | Qt.TextFlag.TextSingleLine, name
+                    QRect(_NAME_INDENT, y, width, metrics.height()), LEFT | Qt.TextFlag.TextSingleLine, name
                 )
 
     def _clicked(self, index: QModelIndex) -> None:

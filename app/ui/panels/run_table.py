@@ -1,6 +1,6 @@
 """The recent runs, newest first. One of them is always selected."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -13,12 +13,11 @@ from PySide6.QtWidgets import (
 from app.document.results.runs import Run, Runs
 from app.ui.descriptions import time_text
 from app.ui.widgets import theme
-from app.ui.widgets.controls import RIGHT, plain_tip
+from app.ui.widgets.controls import LEFT, RIGHT, plain_tip
 from gpu_pipeline import toolkit
 
 NUMBER, MODEL, CHANGE, ENGINE, TIME = range(5)
 _TITLES = ("#", "Model", "What changed", "Engine", "Time")
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 # A long name of a file leaves room for what changed.
 _WIDEST_MODEL = 120
 
@@ -90,7 +89,7 @@ class RunTable(QTableWidget):
 
 def _item(column: int, text: str) -> QTableWidgetItem:
     item = QTableWidgetItem(text)
-    item.setTextAlignment(RIGHT if column == TIME else _LEFT)
+    item.setTextAlignment(RIGHT if column == TIME else LEFT)
     return item
 
 

@@ -10,6 +10,7 @@ from superqt import QElidingLabel
 
 from app.ui.widgets import theme
 
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _PROGRESS_MS = 80
 

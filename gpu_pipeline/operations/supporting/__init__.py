@@ -12,7 +12,7 @@ from gpu_pipeline.model.supports import Supports, SupportTree, Tip, Unsupportabl
 from gpu_pipeline.operations.measuring import doubled_layer_areas
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.region import Draft, Region, SupportedLayers
-from gpu_pipeline.operations.supporting.plate import ON_SURFACE, Plate
+from gpu_pipeline.operations.supporting.plate import ON_SURFACE, Sites
 from gpu_pipeline.operations.supporting.remembering import recalled_or_planned
 
 OFF_THE_PART = "The tip's place is not on the part's surface."
@@ -36,7 +36,7 @@ def support(call: Call, parts: Draft, groups: Sequence[tuple[Settings, Draft]], 
     counts = call.counts.copy()
     with call.timed("supports"), call.under(replace(settings, pixel=settings.pixel or USUAL_PIXEL)):
         cached(call, parts.region.rings)
-        plate = Plate(call, parts, groups)
+        plate = Sites(call, parts, groups)
         unsupportable = _plan(call, parts, plate, memo)
         trees = tuple(planner.tree for planner in plate.planners if len(planner.tree.struts))
         whole = replace(parts, region=plate.proof.whole)
@@ -55,7 +55,7 @@ def resin_in(call: Call, whole: Draft, parts: Region, trees: Sequence[SupportTre
     return max(round(float(added.sum()) - raft, 3), 0.0), raft
 
 
-def _plan(call: Call, parts: Draft, plate: Plate, memo: Memo) -> list[Unsupportable]:
+def _plan(call: Call, parts: Draft, plate: Sites, memo: Memo) -> list[Unsupportable]:
     """The user's planned tips, the automatic ones, and last the user's edits. Gives what is not held."""
     given, lost = _given_tips(call, parts, plate)
     for planner, tips in zip(plate.planners, given, strict=True):
@@ -68,7 +68,7 @@ def _plan(call: Call, parts: Draft, plate: Plate, memo: Memo) -> list[Unsupporta
 
 
 def _given_tips(
-    call: Call, parts: Draft, plate: Plate
+    call: Call, parts: Draft, plate: Sites
 ) -> tuple[list[list[tuple[int, Tip]]], list[Unsupportable]]:
     """The user's tips on each site, in the coordinates of the layers, and those that lie on none."""
     tips = call.settings.tips

@@ -29,7 +29,7 @@ _LEAST_SLIVER, _YOUNG_MM = 0.015, 0.2
 _ONE_PLACE = 2.0
 
 
-class Plate:
+class Sites:
     def __init__(self, call: Call, parts: Draft, groups: Sequence[tuple[Settings, Draft]]) -> None:
         self._call, self._parts = call, parts
         self._pieces = Pieces(call, parts)

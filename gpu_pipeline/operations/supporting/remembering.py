@@ -7,13 +7,13 @@ from gpu_pipeline.geometry.cylinders import Vectors
 from gpu_pipeline.model.supports import Unsupportable
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.memo import Memo, fingerprints_of, key_of
-from gpu_pipeline.operations.supporting.plate import Plate
+from gpu_pipeline.operations.supporting.plate import Sites
 from gpu_pipeline.operations.supporting.surroundings import FURTHEST
 
 _ROUTE_BYTES = 2048
 
 
-def recalled_or_planned(plate: Plate, memo: Memo) -> list[Unsupportable]:
+def recalled_or_planned(plate: Sites, memo: Memo) -> list[Unsupportable]:
     """What `plate.planned` gives, from the memo if the plate is the same but for a slide."""
     planners, corner = plate.planners, plate.planners[0].site.corner
     if (known := memo.get(key := _key(plate, corner))) is None:
@@ -27,7 +27,7 @@ def recalled_or_planned(plate: Plate, memo: Memo) -> list[Unsupportable]:
     return [one._replace(point=tuple((one.point + (corner - then)).tolist())) for one in left]
 
 
-def _key(plate: Plate, corner: Vectors) -> bytes:
+def _key(plate: Sites, corner: Vectors) -> bytes:
     sites = [planner.site for planner in plate.planners]
     call, parts, rings = sites[0].call, sites[0].parts, sites[0].parts.region.rings
     settings, shapes = call.settings, shapes_of(call, rings)
