@@ -48,11 +48,12 @@ from gpu_pipeline.model.settings import (
 from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.model.stored_masks import (
     MASK_SETTINGS,
+    MAX_RUNS,
     Runs,
     StoredMasks,
     damaged_layer,
-    require_few_runs,
     settings_for,
+    too_many_runs,
 )
 from gpu_pipeline.model.supports import (
     GREATEST_TIP,
@@ -98,6 +99,7 @@ __all__ = [
     "MASK_SETTINGS",
     "MAX_LAYERS",
     "MAX_RANGES",
+    "MAX_RUNS",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
     "MOST_LOAD",
@@ -175,7 +177,6 @@ __all__ = [
     "raft_top",
     "ranges",
     "require_choice",
-    "require_few_runs",
     "require_finite",
     "require_not_negative",
     "require_positive",
@@ -186,6 +187,7 @@ __all__ = [
     "split_by_weight",
     "stack_bounds",
     "survey_if_open",
+    "too_many_runs",
     "transform_points",
     "treats_voids",
     "upper_envelope",

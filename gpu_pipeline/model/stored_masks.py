@@ -66,6 +66,5 @@ def damaged_layer(index: int, fault: str) -> InputError:
     return InputError(f"Layer {index + 1:,} is damaged: {fault}. Copy or slice the file again.")
 
 
-def require_few_runs(index: int, count: int) -> None:
-    if count > MAX_RUNS:
-        raise InputError(f"Layer {index + 1:,} is past the limit of {MAX_RUNS:,} runs of pixels in a layer.")
+def too_many_runs(index: int) -> InputError:
+    return InputError(f"Layer {index + 1:,} is past the limit of {MAX_RUNS:,} runs of pixels in a layer.")

@@ -11,27 +11,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from io import BytesIO
-from threading import BoundedSemaphore, Lock
-from typing import TYPE_CHECKING, Any
+from threading import Lock
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 import numpy as np
-from numpy.typing import NDArray
+from zlib_ng import zlib_ng
 
 from app.plate.print_file import PrintFile
 from app.readers.input_file import cut_off, quoted, quoted_whole
+from app.readers.prints import png_layers
 from app.readers.prints.contents import Contents, Picture, require_layers, require_preview
 from gpu_pipeline import InputError, toolkit
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 EXTENSIONS = ("sl1", "sl1s")
 _MOST_SMALL_BYTES = 1 << 24
 """The most that a list of settings or a thumbnail may unpack to."""
-# A PNG must be unpacked whole, which takes a byte for each pixel of the screen.
-_UNPACKING = BoundedSemaphore(8)
-_PIXELS_LIKE_A_BYTE, _STRIP_PIXELS = 64, 1 << 22
+_PIXELS_LIKE_A_BYTE = 64
 _KEYWORDS = {
     "TransitionLayerCount": "transition_layers",
     "WaitTimeBeforeCure": "wait",
@@ -126,7 +122,7 @@ def _as_input_errors() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
+    except (  # type: ignore[misc]  # zlib-ng's stubs give its error as an instance.
         BadZipFile,
         EOFError,
         OSError,
@@ -135,6 +131,7 @@ def _as_input_errors() -> Iterator[None]:
         ValueError,
         struct.error,
         zlib.error,
+        zlib_ng.error,
     ) as error:
         raise InputError(quoted_whole(str(error)[:100])) from error
 
@@ -180,54 +177,24 @@ def _layers(entries: Mapping[str, ZipInfo], job: Mapping[str, str]) -> list[ZipI
     return [entries[name] for name in names]
 
 
-def _opened(data: bytes) -> Image:
-    """The picture, not yet unpacked. `Image.open` would warn of the size of the largest screens."""
-    from PIL.PngImagePlugin import PngImageFile  # Slow to import.
-
-    return PngImageFile(BytesIO(data))
-
-
 def _preview(archive: _Archive, entry: ZipInfo) -> Picture:
     with _as_input_errors():
-        picture = _opened(archive.read(entry, _MOST_SMALL_BYTES))
+        picture = png_layers.opened(archive.read(entry, _MOST_SMALL_BYTES))
         require_preview(*picture.size)
         colours = np.asarray(picture.convert("RGBA"))
     return (colours[..., :3] * (colours[..., 3:] / 255)).astype(np.uint8)
 
 
 def _runs(archive: _Archive, layers: Sequence[ZipInfo], size: tuple[int, int], wanted: range) -> toolkit.Runs:
-    runs = []
+    found = []
     for index in wanted:
-        with _UNPACKING:
-            try:
-                with _as_input_errors():
-                    picture = _opened(archive.read(layers[index], 5 * size[0] * size[1] + _MOST_SMALL_BYTES))
-                    if picture.size != size:
-                        raise InputError(
-                            "it has {} × {} pixels, and the screen {} × {}".format(*picture.size, *size)
-                        )
-                    picture.load()
-            except InputError as error:
-                raise toolkit.damaged_layer(index, str(error)) from error
-            runs.append(_runs_in(picture, index))
-    lengths, greys = map(np.concatenate, zip(*runs, strict=True))
-    return toolkit.Runs(lengths[lengths > 0], greys[lengths > 0])
-
-
-def _runs_in(picture: Image, index: int) -> tuple[NDArray[Any], NDArray[np.uint8]]:
-    """Lengths and greys. Only the box around the lit pixels is looked at, a strip at a time."""
-    width, height = picture.size
-    if picture.mode != "L":
-        picture = picture.point(lambda grey: grey / 257) if picture.mode == "I;16" else picture
-        picture = picture.convert("RGBA").convert("L") if picture.mode == "P" else picture.convert("L")
-    left, top, right, bottom = picture.getbbox() or (0, 0, 0, 0)
-    starts, greys = [np.zeros(1, np.int64)], [np.zeros(1, np.uint8)]
-    for rows in toolkit.chunks(bottom - top, _STRIP_PIXELS // (right - left + 2) + 1):
-        # Pillow fills what lies beyond the picture with black, so each row begins and ends in that.
-        strip = np.asarray(picture.crop((left - 1, top + rows.start, right + 1, top + rows.stop))).ravel()
-        changes = np.flatnonzero(strip[1:] != strip[:-1]) + 1
-        down, across = np.divmod(changes, right - left + 2)
-        starts.append((top + rows.start + down) * width + left - 1 + across)
-        greys.append(strip.take(changes))
-        toolkit.require_few_runs(index, sum(map(len, greys)))
-    return np.diff(np.concatenate(starts), append=width * height), np.concatenate(greys)
+        try:
+            with _as_input_errors():
+                data = archive.read(layers[index], 5 * size[0] * size[1] + _MOST_SMALL_BYTES)
+                runs = png_layers.runs_of(data, size)
+        except InputError as error:
+            raise toolkit.damaged_layer(index, str(error)) from error
+        if runs is None:
+            raise toolkit.too_many_runs(index)
+        found.append(runs)
+    return toolkit.Runs(*map(np.concatenate, zip(*found, strict=True)))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.model.stored_masks import MAX_RUNS, Runs, damaged_layer, require_few_runs
+from gpu_pipeline.model.stored_masks import MAX_RUNS, Runs, damaged_layer, too_many_runs
 
 Bytes = NDArray[np.uint8]
 
@@ -30,16 +30,16 @@ def decoded_runs(code: str, layers: Sequence[Bytes], pixels: int, first: int) ->
     """The runs of consecutive layers, each of so many pixels. `first` is the index of the first of them."""
     reader = _CODES[code]
     sizes = np.array([len(layer) for layer in layers])
-    require_few_runs(first + int(sizes.argmax()), int(sizes.max()) // _LONGEST_TOKEN)
+    if sizes.max() > _LONGEST_TOKEN * MAX_RUNS:
+        raise too_many_runs(first + int(sizes.argmax()))
     data = np.concatenate([part for layer in layers for part in (layer, _PADDING)])
     begins = offsets_of(sizes + len(_PADDING))[:-1]
     token_sizes = reader.sizes(data)
     token_sizes[(begins + sizes)[:, None] + np.arange(len(_PADDING))] = 1
     starts = _token_starts(token_sizes)
     firsts = starts.searchsorted(begins)
-    if len(starts) > MAX_RUNS:
-        counts = np.diff(firsts, append=len(starts))
-        require_few_runs(first + int(counts.argmax()), int(counts.max()) - len(_PADDING))
+    if (counts := np.diff(firsts, append=len(starts)) - len(_PADDING)).max() > MAX_RUNS:
+        raise too_many_runs(first + int(counts.argmax()))
     # A token is whole if the next one starts within its layer, or just after that.
     stops = starts.searchsorted(begins + sizes, "right") - 1
     lengths, greys = reader.runs(np.append(data, _PADDING), starts, firsts)

@@ -7,6 +7,7 @@ import random
 import struct
 import tracemalloc
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -16,8 +17,9 @@ from PIL import Image
 from app.printers import PrintSettings
 from app.readers import read_model
 from app.readers.model_file import load_file
+from app.readers.prints import png_layers
 from app.readers.prints.ctb import scrambled
-from gpu_pipeline import CancelToken, InputError, Settings, Slicer
+from gpu_pipeline import CancelToken, InputError, Settings, Slicer, toolkit
 from tests.app.readers.print_files import FORMATS, HEIGHT, LAYERS, PIXEL, lopsided, patched, rezipped, written
 from tests.app.writers.printer_files import read_masks
 from tests.gpu_pipeline.expectations import as_bytes, made_by
@@ -163,7 +165,7 @@ def test_layers_of_their_own_thickness(slicer, tmp_path):
     assert stack.thicknesses.tolist() == [0.3] + [HEIGHT] * 7
 
 
-@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "I;16"])
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "P", "I;16"])
 def test_an_sl1_that_was_packed_again_with_other_pictures_and_line_ends(slicer, tmp_path, mode):
     def changed(name, data):
         if name.endswith(".ini"):
@@ -177,13 +179,40 @@ def test_an_sl1_that_was_packed_again_with_other_pictures_and_line_ends(slicer, 
     assert as_bytes(slicer.outline(model(rezipped(path, changed)).print_file.masks, CPU)) == as_bytes(wanted)
 
 
-def test_an_sl1_that_is_lit_to_its_edges(tmp_path):
-    picture, stream = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), (140, 200)), io.BytesIO()
-    Image.fromarray(picture).save(stream, "png")
-    path = rezipped(
-        written(tmp_path, "sl1"), lambda name, data: stream.getvalue() if "00002" in name else data
+def plain_png(picture, chunk_bytes=999):
+    """With no filters, as slicers write them."""
+    packed = zlib.compress(np.pad(picture, ((0, 0), (1, 0))).tobytes())
+    chunks = [b"IHDR" + struct.pack(">2I5B", *picture.shape[::-1], 8, 0, 0, 0, 0)]
+    chunks += [b"IDAT" + packed[at : at + chunk_bytes] for at in range(0, len(packed), chunk_bytes)]
+    framed = (
+        struct.pack(">I", len(one) - 4) + one + zlib.crc32(one).to_bytes(4) for one in [*chunks, b"IEND"]
     )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+@pytest.mark.parametrize("is_plain", [True, False])
+def test_an_sl1_that_is_lit_to_its_edges(tmp_path, monkeypatch, is_plain):
+    monkeypatch.setattr(png_layers, "_STRIP_BYTES", 3000)
+    picture, stream = (
+        np.random.default_rng(0).choice(np.array([0, 9, 255], np.uint8), (140, 200)),
+        io.BytesIO(),
+    )
+    picture[40:90] = 255
+    Image.fromarray(picture).save(stream, "png")
+    if is_plain:
+        monkeypatch.delattr(png_layers, "_unpacked")
+    new = plain_png(picture) if is_plain else stream.getvalue()
+    path = rezipped(written(tmp_path, "sl1"), lambda name, data: new if "00002" in name else data)
     assert (pixels_of(path)[2] == picture).all()
+    monkeypatch.setattr(toolkit, "MAX_RUNS", 5000)
+    assert "Layer 3 is past the limit" in refusal(path)
+
+
+def test_a_picture_with_a_wrong_checksum_in_a_sound_archive(tmp_path):
+    new = bytearray(plain_png(np.zeros((140, 200), np.uint8)))
+    new[-17] ^= 1
+    path = rezipped(written(tmp_path, "sl1"), lambda name, data: bytes(new) if "00002" in name else data)
+    assert "Layer 3 is damaged" in refusal(path)
 
 
 def test_a_file_with_the_wrong_name(tmp_path):
