@@ -139,7 +139,9 @@ def test_each_field_is_stored_or_left_out_on_purpose():
         "view",
     }
     assert names(SavedProject) == stored | {"files", "path", "remarks", "superseded", "defaults"}
-    assert names(Model) == {"path", "solid", "looks_y_up", "reproducer"} | names(manifest.Source) - {
+    assert names(Model) == {"path", "solid", "looks_y_up", "reproducer", "print_file"} | names(
+        manifest.Source
+    ) - {
         "name",
         "link",
         "repaired",

@@ -15,7 +15,7 @@ from app.projects import write_project
 from app.projects.merging import project_of
 from app.projects.overrides import Overrides
 from app.ui.main import open_window
-from app.ui.panels.jobs import JOBS
+from app.ui.panels.jobs import JOBS, PRINT_FILE_JOB
 from tests.app.ui.dialogs.test_export import choose
 from tests.app.ui.measures import bare_icons, controls, is_in_sight, picture_share, place
 from tests.pictures import block, save
@@ -61,7 +61,7 @@ def test_the_first_screen_is_calm_and_choosing_a_job_changes_no_layer(launch):
     in_menus = {action for menu in window.commands.bar.findChildren(QMenu) for action in menu.actions()}
     buttons = (one for one in controls(window) if hasattr(one, "defaultAction") and one.defaultAction())
     assert {button.defaultAction() for button in buttons} <= in_menus
-    assert {name for job in JOBS.values() for name in (*job.sections, *job.folds)} == {
+    assert {name for job in (*JOBS.values(), PRINT_FILE_JOB) for name in (*job.sections, *job.folds)} == {
         *window.settings.sections
     }
 
