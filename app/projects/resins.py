@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from uuid import uuid4
 
 from app.folders import settings_folder
 from app.plate.printer import ROWS, Printer
@@ -73,7 +74,7 @@ def write_resin(resin: Resin, printer: Printer) -> None:
         with staged_file(old or path) as stream:
             stream.write("".join(lines).encode())
         if old:
-            old.replace(path)
+            _respell(old, path)
 
 
 def rename_resin(name: str, new_name: str, printer: Printer) -> None:
@@ -84,7 +85,7 @@ def rename_resin(name: str, new_name: str, printer: Printer) -> None:
         # The one that is replaced may differ in case.
         source.replace(old or path)
         if old:
-            old.replace(path)
+            _respell(old, path)
 
 
 def delete_resin(name: str, printer: Printer) -> None:
@@ -109,6 +110,12 @@ def is_none(name: str) -> bool:
 def is_same_name(one: str, other: str) -> bool:
     """Case is ignored, as some file systems ignore it."""
     return one.casefold().split() == other.casefold().split()
+
+
+def _respell(old: Path, new: Path) -> None:
+    """Some systems ignore a change of case alone, so the file goes by way of another resin's name."""
+    if old.name != new.name:
+        old.replace(new.with_stem(f"{new.stem} {uuid4().hex[:8]}")).replace(new)
 
 
 def _files(printer: Printer) -> list[Path]:
