@@ -16,10 +16,9 @@ def fitting_shift(moving: LayerStack, fixed: LayerStack, pixel: float) -> NDArra
         return np.zeros(2)
     layers = np.searchsorted(fixed.boundaries, moving.z) - 1
     is_within = (layers >= 0) & (layers < len(fixed))
-    lows, highs = (_layer_boxes(fixed)[layers[is_within]] - _layer_boxes(moving)[is_within]).transpose(
-        1, 2, 0
-    )
-    shift = toolkit.stack_bounds(fixed).mean(axis=0) - toolkit.stack_bounds(moving).mean(axis=0)
+    own, other = _layer_boxes(moving), _layer_boxes(fixed)
+    lows, highs = (other[layers[is_within]] - own[is_within]).transpose(1, 2, 0)
+    shift = _middle(other) - _middle(own)
     for axis, (low, high) in enumerate(zip(lows, highs, strict=True)):
         if len(middles := ((low + high) / 2)[np.abs(high - low) <= pixel]):
             # Some layers are equally wide by chance, so the largest group that agrees is taken.
@@ -28,6 +27,10 @@ def fitting_shift(moving: LayerStack, fixed: LayerStack, pixel: float) -> NDArra
             first = (stops - np.arange(len(middles))).argmax()
             shift[axis] = middles[first : stops[first]].mean()
     return shift
+
+
+def _middle(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray((np.nanmin(boxes[:, 0], axis=0) + np.nanmax(boxes[:, 1], axis=0)) / 2)
 
 
 def _layer_boxes(stack: LayerStack) -> NDArray[np.float64]:

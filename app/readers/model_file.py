@@ -13,7 +13,6 @@ from app.mending.faces import RawMesh, Repairer
 from app.plate.loaded_file import LoadedFile, stamp_of
 from app.plate.model import Model, is_3mf, joined, plates_warning, require_plate
 from app.plate.printer_formats import READ_FORMATS
-from app.readers import prints
 from app.readers.input_file import (
     PROJECT_EXTENSION,
     REPRODUCER_EXTENSION,
@@ -78,6 +77,8 @@ def load_file(path: Path | None, repair: bool, progress: Progress | None, cancel
 
         stamp, model = stamp_of(path), model_of(path)
     elif is_print_file(path):
+        from app.readers import prints  # Slow to import.
+
         stamp, model = stamp_of(path), prints.model_of(path, progress, cancel)
     else:
         stamp, model = stamp_of(path), read_model_file(path, repair, None, progress, cancel)

@@ -30,7 +30,7 @@ def _has_own(placed: Placed) -> bool:
 
 def account_of(supports: toolkit.Supports) -> str:
     """The count of tips, and the resin that the supports take."""
-    permanent = sum(tip.is_permanent for tip in supports.tips)
+    permanent = supports.permanent_tips
     inside = f", {permanent:,} of them permanent in the cavity" if permanent else ""
     resin = millilitres(supports.volume + supports.raft_volume) + " with the raft" * bool(
         supports.raft_volume
@@ -54,7 +54,7 @@ class Supported(NamedTuple):
             return {}
         record = {
             "tips": len(supports.tips),
-            "permanent_tips": sum(tip.is_permanent for tip in supports.tips),
+            "permanent_tips": supports.permanent_tips,
             "volume": round(supports.volume, 9),
             "raft_volume": round(supports.raft_volume, 9),
             "elevation": supports.elevation,

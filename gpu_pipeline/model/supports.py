@@ -126,6 +126,10 @@ class Supports:
     def tips(self) -> tuple[PlacedTip, ...]:
         return tuple(tip for tree in self.trees for tip in tree.tips)
 
+    @property
+    def permanent_tips(self) -> int:
+        return sum(tip.is_permanent for tip in self.tips)
+
 
 class _CheckedTips(tuple[Tip, ...]):
     """Tips that need no second check. A drag copies its settings and its parts for every step."""

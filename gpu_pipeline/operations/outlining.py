@@ -60,7 +60,7 @@ def _on_grid(loops: Loops, count: int, screen: Screen, grid: Grid) -> Rings:
     # Each column has one entry that is not zero. A product of matrices would start threads of its own.
     axes = np.abs(to_mm[:2, :2]).argmax(axis=1)
     in_mm = loops.points[:, axes] * to_mm[[0, 1], axes] + to_mm[:2, 2]
-    points = np.ascontiguousarray(grid.steps(in_mm) - grid.origin, np.int32)
+    points = np.ascontiguousarray(grid.from_mm(in_mm), np.int32)
     rings = Rings(points, loops.offsets, loops.layers.searchsorted(np.arange(count + 1)))
     # The picture's rows run downward, so it has the model's hand if the matrix mirrors.
     if np.linalg.det(to_mm) < 0:

@@ -46,16 +46,8 @@ class StackCache:
         if not self._most_bytes:
             return
         in_use = _mesh_sizes(placements)
-        self._entries[key] = _CachedStack(
-            stack,
-            sum(
-                map(
-                    _stack_bytes,
-                    filter(None, (stack, stack.part_layers, stack.support_layers, *stack.checks.values())),
-                )
-            ),
-            in_use,
-        )
+        stacks = filter(None, (stack, stack.part_layers, stack.support_layers, *stack.checks.values()))
+        self._entries[key] = _CachedStack(stack, sum(map(_stack_bytes, stacks)), in_use)
         while self._entries and (len(self._entries) > _MOST_STACKS or self._bytes(in_use) > self._most_bytes):
             del self._entries[next(iter(self._entries))]
 

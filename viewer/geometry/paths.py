@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_pipeline import Layer
+from gpu_pipeline import Layer, LayerStack, toolkit
 
 Point = tuple[float, float]
 
@@ -93,6 +93,18 @@ class DrawnRings:
     def clamped(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> DrawnRings:
         paths = Paths(self.in_mm(), self.offsets).closed().clamped(low, high)
         return DrawnRings(paths.points, paths.offsets)
+
+
+def outlines_in(
+    stack: LayerStack, layers: NDArray[np.int64]
+) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]:
+    """The points of these layers in millimetres, the point that follows each, and how many each layer has."""
+    counts = np.diff(stack.layer_offsets)[layers]
+    rings = toolkit.Rings(stack.points, stack.ring_offsets, stack.layer_offsets).picked(
+        toolkit.ranges(stack.layer_offsets[layers], counts), toolkit.offsets_of(counts)
+    )
+    following = toolkit.cyclic_next(rings.ring_offsets)
+    return stack.to_mm(rings.points), following, np.diff(rings.layer_point_offsets)
 
 
 def rings_of(lines: Sequence[NDArray[np.float64]]) -> DrawnRings:

@@ -10,6 +10,7 @@ import pygfx as gfx
 from numpy.typing import NDArray
 
 from gpu_pipeline import LayerStack, toolkit
+from viewer.geometry.paths import outlines_in
 from viewer.overlays.base import ModelFrame, Overlay
 from viewer.rendering.shading import CORNERS_AT_ONCE, FAR, QUEUE, Shaded, Shading, new_solid
 from viewer.rendering.sketch import Sketch, local_corners, upload
@@ -173,11 +174,8 @@ def stacked_contours(stack: LayerStack, origin: NDArray[np.float64], limit: int)
     chosen = np.arange(0, len(stack), stride)
     flagged = np.fromiter(stack.fallbacks, int)
     chosen[flagged // stride] = flagged
-    counts = np.diff(stack.layer_offsets)[chosen]
-    rings = toolkit.ranges(stack.layer_offsets[chosen], counts)
-    lengths = np.diff(stack.ring_offsets)[rings]
-    points = stack.points.take(toolkit.ranges(stack.ring_offsets[rings], lengths), axis=0)
-    corners = local_corners(stack.to_mm(points), origin, 0)
-    corners[:, 2] = np.repeat(np.repeat(stack.z[chosen], counts), lengths)
-    segments = np.stack([np.arange(len(points)), toolkit.cyclic_next(toolkit.offsets_of(lengths))], axis=1)
+    points, following, sizes = outlines_in(stack, chosen)
+    corners = local_corners(points, origin, 0)
+    corners[:, 2] = stack.z[chosen].repeat(sizes)
+    segments = np.stack([np.arange(len(points)), following], axis=1)
     return HeightSorted(corners, segments)

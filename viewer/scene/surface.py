@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gpu_pipeline import Assembly, CancelToken, LayerStack, Mesh, adapters, toolkit
 from viewer.geometry.cameras import power_of_two_above
+from viewer.geometry.paths import outlines_in
 
 _CELL_BITS = 20
 _AREA_SAMPLES = 20_000
@@ -115,14 +116,10 @@ class Surface:
         stride = max(1, math.ceil(4 * len(stack.points) / budget.full))
         bottoms = np.arange(0, len(stack), stride)
         tops = np.append(bottoms[1:], len(stack))
-        chosen = (bottoms + tops) // 2
-        counts = np.diff(stack.layer_offsets)[chosen]
-        rings = toolkit.ranges(stack.layer_offsets[chosen], counts)
-        sizes = np.diff(stack.ring_offsets)[rings]
-        feet = stack.to_mm(stack.points.take(toolkit.ranges(stack.ring_offsets[rings], sizes), axis=0))
-        levels = (np.c_[feet, stack.boundaries[one].repeat(counts).repeat(sizes)] for one in (bottoms, tops))
+        feet, after, sizes = outlines_in(stack, (bottoms + tops) // 2)
+        levels = (np.c_[feet, stack.boundaries[one].repeat(sizes)] for one in (bottoms, tops))
         flat = toolkit.stack_bounds(stack) if len(stack.points) else np.array([[-1, -1], [1, 1]])
-        own, after, up = np.arange(len(feet)), toolkit.cyclic_next(toolkit.offsets_of(sizes)), len(feet)
+        own, up = np.arange(len(feet)), len(feet)
         walls = np.c_[own, after, after + up, own, after + up, own + up].reshape(-1, 3)
         # A triangle with no area spans the whole, so that the bounds are right whichever layers were chosen.
         vertices = np.concatenate([*levels, np.c_[flat, [0, height]]])

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from io import BytesIO
 from threading import Lock
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo, is_zipfile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from zlib_ng import zlib_ng
@@ -70,8 +70,6 @@ def read(contents: Contents) -> PrintFile:
     archive = _Archive(contents.data)
     try:
         with _as_input_errors():
-            if not is_zipfile(BytesIO(contents.data)):
-                raise EOFError
             entries = {entry.filename: entry for entry in archive.zip.infolist()}
     except InputError as error:
         raise cut_off(

@@ -48,7 +48,7 @@ def _account(supports: toolkit.Supports) -> str:
         lines.append(
             f"Supports take {millilitres(supports.volume)}, and the raft {millilitres(supports.raft_volume)}."
         )
-    if permanent := sum(tip.is_permanent for tip in supports.tips):
+    if permanent := supports.permanent_tips:
         lines.append(f"Permanent, in the cavity: {counted(permanent, 'tip')}.")
     if failed := sum(one.position is not None for one in supports.unsupportable):
         lines.append(f"{counted(failed, 'tip').capitalize()} could not be placed.")
