@@ -12,22 +12,27 @@ from gpu_pipeline import LayerStack, Settings, toolkit
 
 
 def project_for(project: SavedProject, options: ExportOptions | None) -> SavedProject:
-    """A mesh goes to another slicer, which would allow for the resin a second time."""
-    has_mesh = options is not None and (FORMATS[str(options.format)].is_mesh or options.format == "3mf")
-    return project.without_compensation() if has_mesh else project
+    """A mesh goes to another slicer, which would allow for the resin a second time.
+
+    A printer's masks are no part of a kit, so they get the allowances that a kit's sheets leave out.
+    """
+    if options is None:
+        return project
+    format = FORMATS[str(options.format)]
+    if format.is_mesh or format.key == "3mf":
+        return project.without_compensation()
+    return project.with_kit(None) if project.kit and project.printer and format.takes_screen else project
 
 
 def export_notes(asked: SavedProject, output: Output, stack: LayerStack) -> list[str]:
     """Where a file is not what its user may take it for."""
     settings, layers = stack.settings, output.options.layers
     if not (done := _done(settings)):
-        if not _done(asked.plate_settings):
+        if asked.kit or not _done(asked.plate_settings):
             return []
-        if asked.kit is None:
-            is_replanned = stack.supports and _enlarged(asked.plate_settings)
-            own = "the model's own size" + ", and supports planned for that" * bool(is_replanned)
-            return [f"The file has {own}. Shrinkage and elephant foot are left to its slicer."]
-        return ["With a kit, shrinkage and elephant foot are not allowed for."] * output.is_on_screen
+        is_replanned = stack.supports and _enlarged(asked.plate_settings)
+        own = "the model's own size" + ", and supports planned for that" * bool(is_replanned)
+        return [f"The file has {own}. Shrinkage and elephant foot are left to its slicer."]
     if not (output.is_on_screen or output.options.format == "json"):
         return [f"The layers are those for the resin, and not the model's: they are {listed(done)}."]
     if settings.elephant_foot and layers and layers.start > filled_layers(stack, range(len(stack))).start:

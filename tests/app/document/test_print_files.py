@@ -4,6 +4,7 @@ import pytest
 
 from app.document.base.events import Change
 from app.document.edits.defaults import own_choices
+from app.kit import KitOptions
 from app.printers import load_printer
 from app.writers import ExportOptions
 from gpu_pipeline import InputError, Settings
@@ -115,6 +116,24 @@ def test_a_remembered_view_of_the_mesh_shows_the_layers(document, goo):
     scene = document.view.scene(None)
     assert not scene.display.mesh
     assert scene.surface.bounds.ravel().tolist() == pytest.approx([-6, -4, 0, 6, 4, 2], abs=0.05)
+
+
+def test_one_written_beside_a_kit_allows_for_shrinkage(document, model, tmp_path):
+    document.load(model)
+    document.edit.change("Printer", None, lambda project: project.with_printer(printer_for("sl1")))
+    document.edit.change_settings(layer_height=0.25, shrinkage=10)
+    document.settle()
+    enlarged = document.result.stack.volume
+    document.edit.change("Kit", None, lambda project: project.with_kit(KitOptions(sheet=(100, 100))))
+    document.edit.change_settings(layer_height=0.25)
+    document.settle()
+    assert document.result.stack.volume < 0.8 * enlarged
+    document.printing.examine(None, antialias=True)
+    document.exporting.start(tmp_path / "print.sl1", ExportOptions())
+    document.settle()
+    assert document.printing.export_layout and document.printing.hazards is not None
+    document.load(tmp_path / "print.sl1")
+    assert document.result.stack.volume == pytest.approx(enlarged, rel=0.03)
 
 
 def test_one_that_was_looked_at_can_be_exported_again(document, model, tmp_path):

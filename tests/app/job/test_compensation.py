@@ -80,8 +80,18 @@ def test_meshes_and_kits_have_the_model_s_size_and_other_layers_say_that_they_ha
     assert "enlarged by 11.1%" in said and "0.2 mm at the foot" in said
     kit = project.with_kit(KitOptions(sheet=(100, 100)))
     assert run(kit).stack.areas == pytest.approx([18 * 9] * 7)
-    assert "With a kit" in run(kit, tmp_path / "b.sl1").written.warnings[0]
     assert run(project.with_printer(None)).stack.areas == pytest.approx([18 * 9] * 7)
+
+
+@pytest.mark.parametrize(("name", "format"), [("b.sl1", "sl1"), ("b.zip", "png")])
+def test_a_printer_s_masks_allow_for_the_resin_though_the_project_has_a_kit(project, tmp_path, name, format):
+    project = project.with_settings(elephant_foot=0.5)
+    plain, with_kit = (
+        run(one, tmp_path / name, format=format)
+        for one in (project, project.with_kit(KitOptions(sheet=(100, 100))))
+    )
+    assert with_kit.stack.areas == pytest.approx([19 * 9] * 2 + [20 * 10] * 6, abs=0.01)
+    assert with_kit.written.warnings == plain.written.warnings
 
 
 def test_a_drag_keeps_the_size_and_leaves_the_foot_for_its_release(project):
