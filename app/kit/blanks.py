@@ -1,4 +1,7 @@
-"""A stack's pieces as plain shapes, and the joints between them."""
+"""A stack's pieces as plain shapes, and the joints between them.
+
+Joints are found with shapely, since pins and marks need each overlap's shape and the engine keeps only links.
+"""
 
 from __future__ import annotations
 

@@ -21,6 +21,7 @@ _SHOWN = 4
 # and for resin these decide among all the sides that hold.
 _OUTSIDERS, _OUTSIDERS_FOR_RESIN = 2, 6
 # A trial has at most this many layers, even with the part's longest side upright.
+# Much thicker layers would be no quicker, since their wide offsets make many crossings.
 _MOST_LAYERS = 400
 # Sides that are closer than this are the same way up.
 _DISTINCT = math.cos(math.radians(20))

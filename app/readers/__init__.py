@@ -1,4 +1,8 @@
-"""Model files and projects in, meshes out."""
+"""Model files and projects in, meshes out.
+
+The parsers are our own, since trimesh gives an empty, partial or wrongly scaled mesh for many damaged files
+without an error. They work in chunks, so that reading can be cancelled and never holds the GIL for long.
+"""
 
 import os
 from dataclasses import replace

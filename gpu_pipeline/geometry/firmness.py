@@ -1,4 +1,9 @@
-"""The plan of the sweep for firm material, which both engines follow. docs/design/methods.md explains it."""
+"""The plan of the sweep for firm material, which both engines follow.
+
+Layers are drawn as bitmaps. Going up, what is firm grows within the material by a cell for each cell's side
+of height. Material that has stood upright for longer than the reach is firm too, even on flagged material,
+so a pillar counts without being known as a support.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""One Huffman code for every mask, in which a further 258 bytes of a run are two zero bits (RFC 1951)."""
+"""One Huffman code for every mask, in which a further 258 bytes of a run are two zero bits (RFC 1951).
+
+A PNG's filter byte 0 is a black pixel, so on a screen one pixel wider the runs are the very bytes to deflate:
+a literal, and then repeats at distance 1. A long run needs nothing written into the cleared output, and an
+empty 12K screen takes 57 kB, against 372 kB in the standard fixed code.
+"""
 
 from collections.abc import Iterable, Sequence
 

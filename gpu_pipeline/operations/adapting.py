@@ -1,6 +1,6 @@
 """Adaptive layers: as thick as the slopes allow, and ending on flat faces.
 
-docs/guide/layers.md has the rules.
+A face leaves a stair step of the layer's thickness times the z of its unit normal.
 """
 
 from bisect import bisect

@@ -1,4 +1,4 @@
-"""New material that is further than the reach from firm material. docs/design/methods.md has the method."""
+"""New material that is further than the reach from firm material. geometry/firmness.py has the method."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""An exclusive scan in place, over any monoid and any length: workgroups sum their tiles, then scan them."""
+"""An exclusive scan in place, over any monoid and any length: workgroups sum their tiles, then scan them.
+
+It has no look-back, since WebGPU promises no forward progress between workgroups.
+"""
 
 from functools import partial
 

@@ -1,4 +1,7 @@
-"""What a new device must do before it is trusted: slice a model whose layers are known, and be timed."""
+"""What a new device must do before it is trusted: slice a model whose layers are known, and be timed.
+
+The trial does not cover the kernels that only offsets, checks and nesting use.
+"""
 
 import weakref
 

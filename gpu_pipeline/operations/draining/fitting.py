@@ -1,7 +1,7 @@
 """Whether a hole along a way would be whole and round, cross only the wall, and come out in free air.
 
 Rays along the hole find its ends. They can miss a fine groove or slit, so the layers' own edges, which
-miss nothing, then have the last word. docs/guide/resin.md has the rules.
+miss nothing, then have the last word.
 """
 
 import math

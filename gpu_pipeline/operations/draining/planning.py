@@ -1,4 +1,4 @@
-"""Which polygons of the voids get a hole. docs/guide/resin.md has the rules.
+"""Which polygons of the voids get a hole.
 
 Resin runs down, so a hole vents its own polygon and all that can be reached from there by going up. Each
 floor is tried. Where no hole fits, the search climbs, and what it has passed stays without one.

@@ -1,4 +1,7 @@
-"""Measures a lattice's depths on the device, a slab of levels at a time, and audits the result."""
+"""Measures a lattice's depths on the device, a slab of levels at a time, and audits the result.
+
+The audit misses errors under about a pitch at single nodes.
+"""
 
 from math import ceil
 

@@ -1,4 +1,13 @@
-"""The nodes at which distances are measured."""
+"""The nodes at which distances are measured.
+
+Distances are to the layers' rings, since voxels would lose what passes between the nodes. A distance D has a
+slope of at most 1, and bends upwards by at most 1 / D. So with a pitch h and a wall w, the wall errs by:
+
+    interpolating round a notch    −h² / 4w
+    interpolating across a ridge   +h / 2, or +h / √2 in a narrow tube
+    floors and roofs               ± half a measured layer
+    the CPU's samples              −(1.5 h)² / 8w − 0.04 h
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Binning: which segments meet each cell, and the winding number at each cell's corner."""
+"""Binning: which segments meet each cell, and the winding number at each cell's corner.
+
+Each row gets as many cells as its load needs. Unlike a uniform grid, that stays linear for one huge ring, and
+for fine parts far apart.
+"""
 
 from gpu_pipeline.runtime.plan import Count, Kernel
 from gpu_pipeline.runtime.scan import scan_plan

@@ -1,4 +1,4 @@
-// The bits of one of the `runs`, in the `code`. docs/design/derivations.md derives the Adler sum.
+// The bits of one of the `runs`, in the `code`.
 
 #include "stages/run_code/runs.wgsl"
 
@@ -84,6 +84,7 @@ fn deflated_word(run: Run, length: u32) -> Word {
         after = vec2u((literal.x * u32(rest > 0u)) | ((literal.x * u32(rest > 1u)) << literal.y), literal.y * rest);
     }
     let size = literal.y + after.y + BITS_PER_LONGEST_MATCH * ((length - 1u) / LONGEST_MATCH);
+    // Adler's second sum weighs byte i of N by N − i, and each product here must fit 32 bits.
     // The run's weights fall by one from `first` on. Of their count and the sum of the two ends, one is even.
     let first = raster.size - run.start;
     let ends = 2u * first - length + 1u;

@@ -1,4 +1,7 @@
-"""Search: a tree of boxes over rings' edges, and the questions about what lies near that it answers."""
+"""Search: a tree of boxes over rings' edges, and the questions about what lies near that it answers.
+
+Answers are decided in integers, so a layer that is left to the CPU's twin gets the same, and is not flagged.
+"""
 
 from gpu_pipeline.runtime.plan import Array, Bound, Count, Kernel, Parameters
 from gpu_pipeline.runtime.scan import clear_plan
