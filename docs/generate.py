@@ -15,11 +15,11 @@ from unittest.mock import patch
 
 from app.cli import main
 from app.plate.printer import by_maker
-from app.printers import Printer, PrintSettings, load_printer
+from app.printers import PrintSettings, load_printer
 from app.problems import KINDS
 from app.wording import listed
 from app.writers import FORMATS
-from gpu_pipeline import Settings, toolkit
+from gpu_pipeline import toolkit
 
 PAGES = sorted((Path(__file__).parent / "reference").glob("*.md"))
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -52,10 +52,14 @@ def _usage_of(option: argparse.Action) -> str:
 
 
 def _option_row(option: argparse.Action) -> list[str]:
-    text = (option.help or "").replace("%%", "%")
+    usage, text = _usage_of(option), (option.help or "").replace("%%", "%")
     if option.dest in asdict(PrintSettings()):
         text += f"; usually {getattr(PrintSettings, option.dest):g}"
-    return [_usage_of(option), text[:1].upper() + text[1:]]
+    setting = toolkit.SETTINGS.get(option.dest)
+    # The window's label is named only if it begins with another word than the flag.
+    if setting and setting.section and not setting.label.lower().startswith(option.dest.split("_")[0]):
+        usage += f" (**{setting.label}**)"
+    return [usage, text[:1].upper() + text[1:]]
 
 
 def _groups_of(parser: argparse.ArgumentParser) -> dict[str, list[argparse.Action]]:
@@ -66,45 +70,30 @@ def _groups_of(parser: argparse.ArgumentParser) -> dict[str, list[argparse.Actio
     }
 
 
-def _option_section(title: str, options: list[argparse.Action], remark: str = "") -> str:
-    settings = [flag for one in options if one.dest in toolkit.SETTINGS for flag in one.option_strings]
-    rows = [_option_row(one) for one in options if one.dest not in toolkit.SETTINGS]
-    if settings:
-        remark = f"{remark} From the [settings](settings.md): {_code(settings)}.".strip()
-    return "\n\n".join(filter(None, [f"## {title}", remark, _table(["Option", "Meaning"], rows)]))
-
-
 def _options() -> str:
     groups = {"the window": _groups_of(parser_of())}
     groups |= {f"`{command}`": _groups_of(parser_of(command)) for command in commands()}
-    commands_of: dict[tuple[str, ...], list[str]] = {}
-    for command, its in groups.items():
-        for option in its.pop("options"):
-            commands_of.setdefault(tuple(_option_row(option)), []).append(command)
-    rows = ([usage, ", ".join(names), text] for (usage, text), names in commands_of.items())
-    sections = ["## By command", _table(["Option", "For", "Meaning"], rows)]
-    for title in dict.fromkeys(title for its in groups.values() for title in its):
-        # A command may take only some of a group's options.
-        if options := max((its.get(title, []) for its in groups.values()), key=len):
+    titles = dict.fromkeys(title for its in groups.values() for title in its if title != "options")
+    # A command may take only some of a group's options.
+    grouped = {title: max((its.get(title, []) for its in groups.values()), key=len) for title in titles}
+    described = {option.dest for options in grouped.values() for option in options}
+
+    sections = []
+    for title, options in grouped.items():
+        if options:
             name, _, note = title.removesuffix(")").partition(" (")
             takers = listed([command for command, its in groups.items() if title in its])
             remark = f"For {takers}; {note}." if note else f"For {takers}."
-            sections.append(_option_section(name.capitalize(), options, remark))
-    return "\n\n".join(sections)
+            table = _table(["Option", "Meaning"], map(_option_row, options))
+            sections += [f"## {name.capitalize()}", remark, table]
 
-
-def _settings() -> str:
-    flags = {one.dest: one for group in _groups_of(parser_of("slice")).values() for one in group}
-
-    def row(name: str, setting: toolkit.Setting) -> list[str]:
-        default = getattr(Settings, name)
-        if default is None:
-            default = getattr(setting, "if_none", None) or "The first"
-        label = setting.label if setting.section else ""
-        return [_usage_of(flags[name]), label, "Off" if default is False else str(default), setting.help]
-
-    head = ["Option", "In the window", "Default", "Meaning"]
-    return _table(head, (row(name, setting) for name, setting in toolkit.SETTINGS.items()))
+    commands_of: dict[tuple[str, ...], list[str]] = {}
+    for command, its in groups.items():
+        for option in its["options"]:
+            if option.dest not in described:
+                commands_of.setdefault(tuple(_option_row(option)), []).append(command)
+    rows = ([usage, ", ".join(names), text] for (usage, text), names in commands_of.items())
+    return "\n\n".join([*sections, "## Other options", _table(["Option", "For", "Meaning"], rows)])
 
 
 def _checks() -> str:
@@ -135,23 +124,17 @@ def _formats() -> str:
 
 
 def _printers() -> str:
-    def row(printer: Printer) -> list[str]:
-        pixels, size = ("×".join(f"{side:g}" for side in sides) for sides in (printer.pixels, printer.size))
-        own = asdict(printer.settings).items() - asdict(PrintSettings()).items()
-        notes = ["tilts"] * printer.tilts + [f"`{name}={value:g}`" for name, value in sorted(own)]
-        return [f"`{printer.name}`", printer.route, pixels, size, ", ".join(notes)]
-
     printers = [load_printer(str(path)) for path in files("resources").joinpath("printers").iterdir()]
-    rows = (
-        [maker * (one is group[0]), *row(one)] for maker, group in by_maker(printers).items() for one in group
-    )
-    return _table(["Maker", "`--printer`", "File", "Pixels", "Volume, mm", "Differences"], rows)
+    rows = []
+    for maker, group in by_maker(printers).items():
+        direct = _code(one.name for one in group if not one.converts_to)
+        rows.append([maker, direct, _code(one.name for one in group if one.converts_to)])
+    return _table(["Maker", "Written directly", "Through UVtools"], rows)
 
 
 _TABLES = {
     "usage": lambda: f"```text\n{re.sub(r'(?m)^(usage:)? +', '', parser_of().format_usage())}```",
     "options": _options,
-    "settings": _settings,
     "checks": _checks,
     "check_fields": _check_fields,
     "problems": _problems,
