@@ -26,6 +26,8 @@ from benchmarks.peer import CORES
 from benchmarks.sampling import print_profile
 from benchmarks.workloads import Workload
 from gpu_pipeline import CancelToken, LayerStack, Mesh, Settings, Slicer, adapters, toolkit
+from gpu_pipeline.arrays.processes import Pool
+from gpu_pipeline.operations import outlining
 from gpu_pipeline.runtime.recording import Outcome, Recording
 from gpu_pipeline.runtime.runner import Runner
 
@@ -72,6 +74,7 @@ class Waits:
             "3mf": partial(self.written, "3mf"),
             "open": partial(self.opened, "goo", []),
             "search": partial(self.opened, "goo", ["islands", "traps", "cups"]),
+            "search-again": partial(self.opened, "goo", ["islands", "traps", "cups"], has_workers=True),
             "open-sl1": partial(self.opened, "sl1", []),
         }
 
@@ -106,7 +109,7 @@ class Waits:
         write = partial(export, self.stack_of(benchy), path, model=Mesh(benchy.vertices, benchy.faces))
         return Wait(write, found=lambda _: f"{path.stat().st_size:,} bytes")
 
-    def opened(self, extension: str, kinds: list[str]) -> Wait:
+    def opened(self, extension: str, kinds: list[str], has_workers: bool = False) -> Wait:
         """From the Benchy's 12K printer file on disk to its layers, and their listed problems."""
         path, stack = self.folder / f"opened.{extension}", self.stack_of(workloads.benchy(self.benchy_path))
         export(stack, path, ExportOptions(printer=load_printer(_PRINTER)))
@@ -118,7 +121,15 @@ class Waits:
                 require_engine(made)
             return f"{len(result.stack.points):,} points, {len(result.problems)} problems"
 
-        return Wait(work, self.slicer.clear_cache)
+        def before() -> None:
+            self.slicer.clear_cache()
+            if not has_workers:
+                old = outlining.OUTLINERS
+                outlining.OUTLINERS = Pool(old.work, old._trial, old._libraries, old.weights)
+                for process in list(old._started):
+                    process.kill()
+
+        return Wait(work, before)
 
 
 def _device_work(work: Callable[[], object]) -> tuple[float, int]:

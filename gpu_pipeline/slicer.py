@@ -28,7 +28,9 @@ from gpu_pipeline.model.surplus import Surplus
 from gpu_pipeline.model.trace import Trace
 from gpu_pipeline.operations import shaping
 from gpu_pipeline.operations.check_table import CHECKS
+from gpu_pipeline.operations.finishing import checking_unions
 from gpu_pipeline.operations.model_cut import INSIDE_OUT, TWO_SIDED, ModelCut, Placements
+from gpu_pipeline.operations.outlining import OUTLINING_UNIONS, mask_loops, screen_grid
 from gpu_pipeline.operations.places import find_places
 from gpu_pipeline.operations.region import Region
 from gpu_pipeline.operations.replaying import replay_settings
@@ -153,7 +155,11 @@ class Slicer:
     ) -> LayerStack:
         """The outlines of a printer file's layers at half grey. No setting that shapes layers applies."""
         call = Call("slice", settings_for(masks, settings), progress, cancel)
-        return self._run(call, lambda: self._maker(call).from_masks(masks))
+        call.expect_layers(len(masks) * (OUTLINING_UNIONS + 1 + checking_unions(call.settings)))
+        # This needs no device, so another thread may start one meanwhile.
+        with call.timed("outline"):
+            loops = mask_loops(call, grid := screen_grid(masks.screen, call.settings.resolution), masks)
+        return self._run(call, lambda: self._maker(call).from_masks(masks, grid, loops))
 
     def union(
         self,

@@ -5,7 +5,7 @@ from gpu_pipeline.arrays.host_memory import pooled_empty
 from gpu_pipeline.arrays.processes import Tasks
 from gpu_pipeline.arrays.ragged import cyclic_next, offsets_of, owners_of, ranges, split_by_weight
 from gpu_pipeline.arrays.threads import WORKERS, Spread, chunks, column_bounds, map_threads
-from gpu_pipeline.cpu.masks.run_decoding import decoded_runs
+from gpu_pipeline.cpu.masks.run_decoding import layer_runs
 from gpu_pipeline.geometry.cylinders import Cylinder
 from gpu_pipeline.geometry.edges import HAIRLINE_STEPS
 from gpu_pipeline.geometry.rings import Rings, ring_boxes
@@ -48,12 +48,9 @@ from gpu_pipeline.model.settings import (
 from gpu_pipeline.model.stack import stack_bounds
 from gpu_pipeline.model.stored_masks import (
     MASK_SETTINGS,
-    MAX_RUNS,
-    Runs,
     StoredMasks,
     damaged_layer,
     settings_for,
-    too_many_runs,
 )
 from gpu_pipeline.model.supports import (
     GREATEST_TIP,
@@ -99,7 +96,6 @@ __all__ = [
     "MASK_SETTINGS",
     "MAX_LAYERS",
     "MAX_RANGES",
-    "MAX_RUNS",
     "MAX_TRIANGLES",
     "MM_PER_UNIT",
     "MOST_LOAD",
@@ -129,7 +125,6 @@ __all__ = [
     "Rims",
     "Rings",
     "Round",
-    "Runs",
     "Section",
     "Setting",
     "Source",
@@ -154,7 +149,6 @@ __all__ = [
     "cone_volumes",
     "cyclic_next",
     "damaged_layer",
-    "decoded_runs",
     "directions_of",
     "enlargement",
     "filled",
@@ -164,6 +158,7 @@ __all__ = [
     "is_uneven",
     "is_watertight",
     "kinds_asked",
+    "layer_runs",
     "lift_of",
     "loses_contour",
     "map_threads",
@@ -187,7 +182,6 @@ __all__ = [
     "split_by_weight",
     "stack_bounds",
     "survey_if_open",
-    "too_many_runs",
     "transform_points",
     "treats_voids",
     "upper_envelope",

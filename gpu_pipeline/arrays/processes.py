@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -216,8 +217,10 @@ def _kill_unfinished(tasks: list[_Task]) -> None:
 
 
 def _folder_of(name: str) -> Path:
-    """The entry of the module path in which an imported module was found."""
-    file = Path(sys.modules[name].__file__ or "").absolute()
+    """The entry of the module path in which a module is found. It need not have been imported."""
+    spec = find_spec(name)
+    assert spec is not None
+    file = Path(spec.origin or "").absolute()
     return file.parents[1] if file.stem == "__init__" else file.parent
 
 

@@ -14,6 +14,7 @@ from gpu_pipeline.model.errors import InputError
 from gpu_pipeline.model.masks import Screen
 from gpu_pipeline.model.settings import Settings, settings_in
 
+Bytes = NDArray[np.uint8]
 MAX_RUNS = 16_000_000
 """In one layer."""
 MASK_SETTINGS = ("engine", "adapter", "resolution", "check", "check_kinds", *settings_in("checks"))
@@ -34,9 +35,11 @@ class StoredMasks:
     boundaries: Floats
     """Layer i lies between heights i and i + 1 of these."""
     weights: Indices
-    """For each layer, about how many bytes of runs would take as long to read."""
-    read: Callable[[range], Runs]
-    """Any thread may call it. It raises an `InputError` that names a damaged layer."""
+    """For each layer, its bytes, or as many bytes of runs as take equally long to read if that is more."""
+    code: str
+    """Either "png", or one of the run codes in `cpu/masks/run_decoding.py`."""
+    layer: Callable[[int], Bytes]
+    """A layer's bytes in that code. Any thread may call it. It raises an `InputError` for a damaged layer."""
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -21,7 +21,6 @@ from gpu_pipeline.operations.finishing import checking_unions, finished_plate, h
 from gpu_pipeline.operations.measuring import shapes_of
 from gpu_pipeline.operations.memo import Memo
 from gpu_pipeline.operations.model_cut import ModelCut, cut_warnings
-from gpu_pipeline.operations.outlining import OUTLINING_UNIONS, mask_loops, screen_grid
 from gpu_pipeline.operations.placing import height_warnings, on_common_grid, plain_polygons
 from gpu_pipeline.operations.region import Draft, Region
 from gpu_pipeline.operations.voids import share_voids
@@ -73,12 +72,8 @@ class StackMaker:
             _raw_cuts=(),
         )
 
-    def from_masks(self, masks: StoredMasks) -> LayerStack:
+    def from_masks(self, masks: StoredMasks, grid: Grid, loops: Rings) -> LayerStack:
         call, boundaries = self.call, masks.boundaries
-        grid = screen_grid(masks.screen, call.settings.resolution)
-        call.expect_layers(len(masks) * (OUTLINING_UNIONS + 1 + checking_unions(call.settings)))
-        with call.timed("outline"):
-            loops = mask_loops(call, grid, masks)
         region = shaping.filled(call, grid, loops, "positive", fetch=True)
         assert region.costs is not None
         width, depth = np.ptp(grid.to_mm(shapes_of(call, region.rings).bounds), axis=0).tolist()

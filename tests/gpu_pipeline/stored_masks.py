@@ -12,11 +12,14 @@ def stored(pictures, **fields):
     pictures = np.array(pictures, np.uint8)
     plain = {"pixels": pictures.shape[:0:-1], "pitch": (1, 1), "anchor": "corner"}
     boundaries, weights = np.arange(len(pictures) + 1) / 4, np.full(len(pictures), pictures[0].size)
-    return toolkit.StoredMasks(Screen(**plain | fields), boundaries, weights, partial(_runs, pictures))
+    screen = Screen(**plain | fields)
+    return toolkit.StoredMasks(screen, boundaries, weights, "elegoo", partial(_coded, pictures))
 
 
-def _runs(pictures, layers):
-    pixels = pictures[layers.start : layers.stop].ravel()
-    is_first = np.append(True, pixels[1:] != pixels[:-1])
-    is_first[:: pictures[0].size] = True
-    return toolkit.Runs(np.diff(np.flatnonzero(is_first), append=len(pixels)), pixels[is_first])
+def _coded(pictures, index):
+    """Every run as Elegoo's longest token: a head with four bits of its length, its grey, and the rest."""
+    pixels = pictures[index].ravel()
+    starts = np.flatnonzero(np.append(True, pixels[1:] != pixels[:-1]))
+    lengths = np.diff(starts, append=len(pixels))
+    columns = [0x70 | lengths & 15, pixels[starts], lengths >> 20, lengths >> 12, lengths >> 4]
+    return np.column_stack(columns).astype(np.uint8).ravel()

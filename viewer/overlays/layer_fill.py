@@ -89,11 +89,12 @@ class LayerFill(Overlay):
 
 def _runs_of(volume: BuildVolume, stack: LayerStack, index: int, cancel: CancelToken) -> _MaskRuns:
     screen = volume.screen_under(stack)
-    layers = range(index, index + 1)
     if stack.stored_masks:
-        runs: tuple[NDArray[np.integer], NDArray[np.uint8]] = stack.stored_masks.read(layers)
+        runs: tuple[NDArray[np.integer], NDArray[np.uint8]] = toolkit.layer_runs(stack.stored_masks, index)
     else:
-        (mask,) = stack.masks(screen, "runs", layers, antialias=volume.antialias, cancel=cancel)
+        (mask,) = stack.masks(
+            screen, "runs", range(index, index + 1), antialias=volume.antialias, cancel=cancel
+        )
         runs = mask.runs
     return _MaskRuns(screen, toolkit.offsets_of(runs[0])[1:], runs[1])
 

@@ -1,16 +1,14 @@
 """Anycubic's Photon Workshop files, versions 1, 515 and 516. They are little-endian, in mm, s and mm/s."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.plate.print_file import PrintFile
 from app.plate.printer_formats import FILE_FORMATS, UNWRITTEN_FORMATS
 from app.readers.prints.contents import Contents, Picture, picture_of, require_preview, unreadable
-from gpu_pipeline import InputError, toolkit
+from gpu_pipeline import InputError
 
 EXTENSIONS = (*(key for key, one in FILE_FORMATS.items() if one.writer == "anycubic"), *UNWRITTEN_FORMATS)
 _WITH_MACHINE = 516
@@ -66,7 +64,8 @@ def read(contents: Contents) -> PrintFile:
         layer_height=height,
         thicknesses=rows["thickness"],
         weights=rows["length"],
-        read=partial(_runs, layers, across * down),
+        code="anycubic",
+        layer=layers.__getitem__,
         settings=settings,
         layer_exposures=rows["exposure"] if by_layer else None,
         seconds=seconds,
@@ -94,7 +93,3 @@ def _preview(contents: Contents, at: int) -> Picture:
     width, height = contents.unpack("<I4xI", start)
     require_preview(width, height)
     return picture_of(contents.span(start + 12, 2 * width * height, "its preview").view("<u2"), width)
-
-
-def _runs(layers: Sequence[NDArray[np.uint8]], pixels: int, wanted: range) -> toolkit.Runs:
-    return toolkit.decoded_runs("anycubic", layers[wanted.start : wanted.stop], pixels, wanted.start)

@@ -65,7 +65,8 @@ class Contents:
         layer_height: float,
         thicknesses: ArrayLike,
         weights: ArrayLike,
-        read: Callable[[range], toolkit.Runs],
+        code: str,
+        layer: Callable[[int], NDArray[np.uint8]],
         printer: bytes | str,
         settings: Mapping[str, float],
         layer_exposures: NDArray[Any] | None = None,
@@ -97,7 +98,7 @@ class Contents:
             },
             layer_exposures=(round(min(exposures), 4), round(max(exposures), 4)) if exposures else None,
             seconds=seconds if 0 < seconds < math.inf else None,
-            masks=toolkit.StoredMasks(screen, boundaries, np.array(weights, np.int64), read),
+            masks=toolkit.StoredMasks(screen, boundaries, np.array(weights, np.int64), code, layer),
             file_bytes=len(self.data),
             **fields,
         )

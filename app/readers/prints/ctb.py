@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from app.plate.print_file import PrintFile
 from app.readers.prints.contents import Contents, Picture, picture_of, require_preview, unreadable
-from gpu_pipeline import InputError, toolkit
+from gpu_pipeline import InputError
 
 EXTENSIONS = ("ctb",)
 MAGIC = 0x12FD0086
@@ -74,7 +74,8 @@ def read(contents: Contents) -> PrintFile:
         layer_height=height,
         thicknesses=np.diff(rows["top"].astype(float), prepend=0),
         weights=rows["length"],
-        read=partial(_runs, layers, across * down, seed),
+        code="chitubox",
+        layer=partial(_unscrambled, layers, seed),
         settings=settings,
         layer_exposures=rows["exposure"] if mode >> 24 else None,
         seconds=seconds,
@@ -97,6 +98,5 @@ def _preview(contents: Contents, at: int) -> Picture:
     return picture_of((words & ~np.uint16(REPEATS) | words >> 5 & REPEATS).repeat(counts), width)
 
 
-def _runs(layers: Sequence[NDArray[np.uint8]], pixels: int, seed: int, wanted: range) -> toolkit.Runs:
-    plain = [scrambled(layers[index], seed, index) for index in wanted]
-    return toolkit.decoded_runs("chitubox", plain, pixels, wanted.start)
+def _unscrambled(layers: Sequence[NDArray[np.uint8]], seed: int, index: int) -> NDArray[np.uint8]:
+    return scrambled(layers[index], seed, index)

@@ -52,7 +52,8 @@ def read(contents: Contents) -> PrintFile:
         layer_height=height,
         thicknesses=np.diff(tops, prepend=0),
         weights=[len(one) for one in layers],
-        read=partial(_runs, layers, across * down, has_256_greys),
+        code="elegoo" if has_256_greys else "elegoo-16",
+        layer=partial(_checked, layers),
         settings=settings,
         layer_exposures=np.array(exposures) if by_layer else None,
         seconds=seconds,
@@ -87,16 +88,7 @@ def _layers(
     return tops, exposures, layers
 
 
-def _runs(
-    layers: Sequence[NDArray[np.uint8]], pixels: int, has_256_greys: bool, wanted: range
-) -> toolkit.Runs:
-    for index in wanted:
-        if layers[index].sum(dtype=np.uint8) != 255:
-            raise toolkit.damaged_layer(index, "its checksum is wrong")
-    runs = toolkit.decoded_runs("elegoo", [layers[index][:-1] for index in wanted], pixels, wanted.start)
-    if has_256_greys:
-        return runs
-    # Files that declare 16 greys need not keep to them, so each layer's own greys decide.
-    owners = (runs.lengths.cumsum() - 1) // pixels
-    has_more = np.bincount(owners, (runs.greys > 15) & (runs.greys < 255)) > 0
-    return runs._replace(greys=np.where(has_more[owners], runs.greys, np.minimum(runs.greys, 15) * 17))
+def _checked(layers: Sequence[NDArray[np.uint8]], index: int) -> NDArray[np.uint8]:
+    if layers[index].sum(dtype=np.uint8) != 255:
+        raise toolkit.damaged_layer(index, "its checksum is wrong")
+    return layers[index][:-1]

@@ -16,18 +16,17 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
-from zlib_ng import zlib_ng
+from numpy.typing import NDArray
 
 from app.plate.print_file import PrintFile
 from app.readers.input_file import cut_off, quoted, quoted_whole
-from app.readers.prints import png_layers
 from app.readers.prints.contents import Contents, Picture, require_layers, require_preview
 from gpu_pipeline import InputError, toolkit
 
 EXTENSIONS = ("sl1", "sl1s")
 _MOST_SMALL_BYTES = 1 << 24
 """The most that a list of settings or a thumbnail may unpack to."""
-_PIXELS_LIKE_A_BYTE = 64
+_PIXELS_LIKE_A_BYTE = 512
 _KEYWORDS = {
     "TransitionLayerCount": "transition_layers",
     "WaitTimeBeforeCure": "wait",
@@ -91,6 +90,8 @@ def read(contents: Contents) -> PrintFile:
     }
     settings |= {"bottom_layers" if noted else "fade_layers": _number(job, "numFade", math.nan), **noted}
     thumbnails = [entry for name, entry in entries.items() if re.fullmatch(r"thumbnail/.*\.png", name)]
+    area = pixels[0] * pixels[1]
+    most_bytes = 5 * area + _MOST_SMALL_BYTES
     return contents.print_file(
         format="Prusa SL1",
         printer=job.get("printerModel", ""),
@@ -105,8 +106,9 @@ def read(contents: Contents) -> PrintFile:
         portrait=is_portrait,
         layer_height=height,
         thicknesses=[first, *[height] * (len(layers) - 1)],
-        weights=[pixels[0] * pixels[1] // _PIXELS_LIKE_A_BYTE] * len(layers),
-        read=partial(_runs, archive, layers, pixels[::-1] if is_portrait else pixels),
+        weights=[max(area // _PIXELS_LIKE_A_BYTE, min(entry.file_size, most_bytes)) for entry in layers],
+        code="png",
+        layer=partial(_picture, archive, layers, most_bytes),
         settings=settings,
         seconds=_number(job, "printTime", 0),
         preview=contents.preview(partial(_preview, archive, thumbnails[0])) if thumbnails else None,
@@ -120,7 +122,7 @@ def _as_input_errors() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (  # type: ignore[misc]  # zlib-ng's stubs give its error as an instance.
+    except (
         BadZipFile,
         EOFError,
         OSError,
@@ -129,7 +131,6 @@ def _as_input_errors() -> Iterator[None]:
         ValueError,
         struct.error,
         zlib.error,
-        zlib_ng.error,
     ) as error:
         raise InputError(quoted_whole(str(error)[:100])) from error
 
@@ -176,23 +177,18 @@ def _layers(entries: Mapping[str, ZipInfo], job: Mapping[str, str]) -> list[ZipI
 
 
 def _preview(archive: _Archive, entry: ZipInfo) -> Picture:
+    from PIL.PngImagePlugin import PngImageFile  # Slow to import.
+
     with _as_input_errors():
-        picture = png_layers.opened(archive.read(entry, _MOST_SMALL_BYTES))
+        picture = PngImageFile(BytesIO(archive.read(entry, _MOST_SMALL_BYTES)))
         require_preview(*picture.size)
         colours = np.asarray(picture.convert("RGBA"))
     return (colours[..., :3] * (colours[..., 3:] / 255)).astype(np.uint8)
 
 
-def _runs(archive: _Archive, layers: Sequence[ZipInfo], size: tuple[int, int], wanted: range) -> toolkit.Runs:
-    found = []
-    for index in wanted:
-        try:
-            with _as_input_errors():
-                data = archive.read(layers[index], 5 * size[0] * size[1] + _MOST_SMALL_BYTES)
-                runs = png_layers.runs_of(data, size)
-        except InputError as error:
-            raise toolkit.damaged_layer(index, str(error)) from error
-        if runs is None:
-            raise toolkit.too_many_runs(index)
-        found.append(runs)
-    return toolkit.Runs(*map(np.concatenate, zip(*found, strict=True)))
+def _picture(archive: _Archive, layers: Sequence[ZipInfo], most_bytes: int, index: int) -> NDArray[np.uint8]:
+    try:
+        with _as_input_errors():
+            return np.frombuffer(archive.read(layers[index], most_bytes), np.uint8)
+    except InputError as error:
+        raise toolkit.damaged_layer(index, str(error)) from error

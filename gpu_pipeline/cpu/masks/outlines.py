@@ -22,7 +22,8 @@ TOLERANCE = 1 / 8
 """In pixels: a point that is nearer than this to the line between those that are kept is dropped."""
 _HALF = 127.5
 # Loops are followed from a side in every so many rows at once.
-_ROWS_WALKED = 32
+_JUMPS = 5
+_ROWS_WALKED = 2**_JUMPS
 # Douglas and Peucker's method takes quadratic time on a staircase, so it is given short pieces.
 _PIECE = 128
 
@@ -142,21 +143,17 @@ def _loops_of(successors: Indices, rows: Indices) -> tuple[Indices, Indices]:
     """As `cycles_of`, in linear time. A side leads to the next row or turns back, so walks are short."""
     is_head = rows % _ROWS_WALKED == 0
     is_head[successors[rows.take(successors) == rows]] = True
-    heads = at = np.flatnonzero(is_head)
-    walks, steps = np.arange(len(heads)), list[tuple[Indices, Indices]]()
-    sizes, next_heads = np.empty_like(heads), np.empty_like(heads)
-    while len(at):
-        steps.append((walks, at))
-        at = successors.take(at)
-        is_over = is_head.take(at)
-        over, going = np.flatnonzero(is_over), np.flatnonzero(~is_over)
-        sizes[walks.take(over)], next_heads[walks.take(over)] = len(steps), at.take(over)
-        walks, at = walks.take(going), at.take(going)
-    order, loop_offsets = cycles_of(heads.searchsorted(next_heads))
-    offsets, firsts, ranked = offsets_of(sizes.take(order)), np.empty_like(heads), np.empty_like(successors)
-    firsts[order] = offsets[:-1]
-    for step, (walks, at) in enumerate(steps):
-        ranked[firsts.take(walks) + step] = at
+    # Each side finds the last of its walk by pointer jumping.
+    sides, goes_on = np.arange(len(rows)), ~is_head.take(successors)
+    lasts, steps = np.where(goes_on, successors, sides), goes_on.astype(np.uint8)
+    for _ in range(_JUMPS):
+        lasts, steps = lasts.take(lasts), steps + steps.take(lasts)
+    heads = np.flatnonzero(is_head)
+    order, loop_offsets = cycles_of(heads.searchsorted(successors.take(lasts.take(heads))))
+    heads, places, ranked = heads.take(order), np.empty_like(sides), np.empty_like(sides)
+    offsets = offsets_of(steps.take(heads) + 1)
+    places[lasts.take(heads)] = offsets[1:] - 1
+    ranked[places.take(lasts) - steps] = sides
     return ranked, offsets[loop_offsets]
 
 

@@ -1,20 +1,19 @@
 """Reads the run codes of printers' files. A *token* is the one to five bytes that stand for a run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_pipeline.arrays.ragged import Indices, offsets_of
-from gpu_pipeline.model.stored_masks import MAX_RUNS, Runs, damaged_layer, too_many_runs
-
-Bytes = NDArray[np.uint8]
+from gpu_pipeline.cpu.masks.png_decoding import png_runs
+from gpu_pipeline.model.stored_masks import MAX_RUNS, Bytes, Runs, StoredMasks, damaged_layer, too_many_runs
 
 _LONGEST_TOKEN = 5
 # In every code, a token that is cut off ends within this, and what is left of it is tokens of one byte.
 _PADDING = np.full(_LONGEST_TOKEN, 0x01, np.uint8)
-_BLOCK = 128
+_BLOCK = 16
 _BYTE = np.arange(256)
 
 
@@ -24,13 +23,29 @@ class _Code(NamedTuple):
     runs: Callable[[Bytes, Indices, Indices], Runs]
     """Takes the bytes, where each token starts, and the number of each layer's first token."""
     allows_trailing_bytes: bool = False
+    may_have_16_greys: bool = False
 
 
-def decoded_runs(code: str, layers: Sequence[Bytes], pixels: int, first: int) -> Runs:
+def layer_runs(masks: StoredMasks, index: int) -> Runs:
+    ((_, runs),) = run_batches(masks.code, [masks.layer(index)], masks.screen.pixels, index, MAX_RUNS)
+    return runs
+
+
+def run_batches(
+    code: str, layers: Sequence[Bytes], size: tuple[int, int], first: int, most_runs: int
+) -> Iterator[tuple[int, Runs]]:
+    """Counts of layers, and their runs. Pictures come singly, since their bytes do not bound their runs."""
+    if code == "png":
+        yield from ((1, png_runs(layer, size, index, most_runs)) for index, layer in enumerate(layers, first))
+    else:
+        yield len(layers), decoded_runs(code, layers, size[0] * size[1], first, most_runs)
+
+
+def decoded_runs(code: str, layers: Sequence[Bytes], pixels: int, first: int, most_runs: int) -> Runs:
     """The runs of consecutive layers, each of so many pixels. `first` is the index of the first of them."""
     reader = _CODES[code]
     sizes = np.array([len(layer) for layer in layers])
-    if sizes.max() > _LONGEST_TOKEN * MAX_RUNS:
+    if sizes.max() > _LONGEST_TOKEN * most_runs:
         raise too_many_runs(first + int(sizes.argmax()))
     data = np.concatenate([part for layer in layers for part in (layer, _PADDING)])
     begins = offsets_of(sizes + len(_PADDING))[:-1]
@@ -38,7 +53,7 @@ def decoded_runs(code: str, layers: Sequence[Bytes], pixels: int, first: int) ->
     token_sizes[(begins + sizes)[:, None] + np.arange(len(_PADDING))] = 1
     starts = _token_starts(token_sizes)
     firsts = starts.searchsorted(begins)
-    if (counts := np.diff(firsts, append=len(starts)) - len(_PADDING)).max() > MAX_RUNS:
+    if (counts := np.diff(firsts, append=len(starts)) - len(_PADDING)).max() > most_runs:
         raise too_many_runs(first + int(counts.argmax()))
     # A token is whole if the next one starts within its layer, or just after that.
     stops = starts.searchsorted(begins + sizes, "right") - 1
@@ -51,29 +66,34 @@ def decoded_runs(code: str, layers: Sequence[Bytes], pixels: int, first: int) ->
             raise damaged_layer(first + at, f"its runs have {found:,} pixels, and the screen has {pixels:,}")
         lengths[filled : firsts[at + 1] if at + 1 < len(firsts) else None] = 0
     kept = np.flatnonzero(lengths)
-    return Runs(lengths.take(kept), greys.take(kept))
+    runs = Runs(lengths.take(kept), greys.take(kept))
+    return _with_256_greys(runs, pixels) if reader.may_have_16_greys else runs
+
+
+def _with_256_greys(runs: Runs, pixels: int) -> Runs:
+    """Files that declare 16 greys need not keep to them, so each layer's own greys decide."""
+    owners = (runs.lengths.cumsum() - 1) // pixels
+    has_more = np.bincount(owners, (runs.greys > 15) & (runs.greys < 255)) > 0
+    return runs._replace(greys=np.where(has_more[owners], runs.greys, np.minimum(runs.greys, 15) * 17))
 
 
 def _token_starts(sizes: Bytes) -> Indices:
     """Where the tokens start, given that one does at the first byte.
 
-    A reader's whole state is how many bytes of its token are still to come. All blocks are read at once, from
-    each state that they could be entered in. That gives the state in which each really is entered.
+    A block's first token starts at one of its first five bytes, its *entry*. All blocks are read at once from
+    each entry, which gives the entry of the next. Composing those maps gives every block's real entry.
     """
     columns = np.append(sizes, np.ones(-len(sizes) % _BLOCK, np.uint8)).reshape(-1, _BLOCK).T.copy()
-    exits = np.arange(_LONGEST_TOKEN, dtype=np.uint8).repeat(columns.shape[1]).reshape(_LONGEST_TOKEN, -1)
-    for column in columns:
-        exits += (exits == 0) * column
-        exits -= 1
-    entries, state, leaving = bytearray(), 0, exits.T.tobytes()
-    for block in range(0, len(leaving), _LONGEST_TOKEN):
-        entries.append(state)
-        state = leaving[block + state]
-    states, is_start = np.array(entries, np.uint8), np.empty(columns.shape, bool)
-    for column, flags in zip(columns, is_start, strict=True):
-        states += np.equal(states, 0, out=flags) * column
-        states -= 1
-    return np.flatnonzero(is_start.T.ravel()[: len(sizes)])
+    count, entries = columns.shape[1], np.arange(_LONGEST_TOKEN, dtype=np.uint8)[:, None]
+    places, is_start = entries.repeat(count, axis=1), np.empty((_BLOCK, _LONGEST_TOKEN, count), bool)
+    for at, column in enumerate(columns):
+        places += np.equal(places, at, out=is_start[at]) * column
+    # Each map spans twice as many blocks in every round. Most codes soon fall into step from any entry.
+    maps, reach, blocks = np.roll(places - _BLOCK, 1, axis=1), 1, np.arange(count)
+    maps[:, 0] = 0
+    while len(blocks := blocks[(maps[:, blocks] != maps[0, blocks]).any(axis=0)]):
+        maps[:, blocks], reach = maps[maps[:, blocks - reach], blocks], 2 * reach
+    return np.flatnonzero((is_start & (maps[0] == entries)).any(axis=1).T.ravel()[: len(sizes)])
 
 
 def _numbers(data: Bytes, starts: Indices, counts: NDArray[np.integer]) -> Indices:
@@ -132,6 +152,7 @@ def _chitubox_runs(data: Bytes, starts: Indices, _: Indices) -> Runs:
 
 _CODES = {
     "elegoo": _Code(_ELEGOO_SIZES.take, _elegoo_runs),
+    "elegoo-16": _Code(_ELEGOO_SIZES.take, _elegoo_runs, may_have_16_greys=True),
     "anycubic": _Code(_ANYCUBIC_SIZES.take, _anycubic_runs, allows_trailing_bytes=True),
     "chitubox": _Code(_chitubox_sizes, _chitubox_runs),
 }

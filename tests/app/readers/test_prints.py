@@ -17,9 +17,9 @@ from PIL import Image
 from app.printers import PrintSettings
 from app.readers import read_model
 from app.readers.model_file import load_file
-from app.readers.prints import png_layers
 from app.readers.prints.ctb import scrambled
 from gpu_pipeline import CancelToken, InputError, Settings, Slicer, toolkit
+from gpu_pipeline.cpu.masks import png_decoding, run_decoding
 from tests.app.readers.print_files import FORMATS, HEIGHT, LAYERS, PIXEL, lopsided, patched, rezipped, written
 from tests.app.writers.printer_files import read_masks
 from tests.gpu_pipeline.expectations import as_bytes, made_by
@@ -43,8 +43,8 @@ def model(path):
 
 def pixels_of(path):
     masks = model(path).print_file.masks
-    runs = masks.read(range(len(masks)))
-    return np.repeat(runs.greys, runs.lengths).reshape(len(masks), *masks.screen.pixels[::-1])
+    layers = [np.repeat(*toolkit.layer_runs(masks, index)[::-1]) for index in range(len(masks))]
+    return np.reshape(layers, (len(masks), *masks.screen.pixels[::-1]))
 
 
 def refusal(path):
@@ -119,7 +119,7 @@ def test_the_printer_its_settings_and_its_preview(tmp_path, format):
     for picture in (file.preview, theirs):
         assert len(np.unique(picture.reshape(-1, 3), axis=0)) > 2
     assert np.abs(file.preview[0, 0].astype(int) - theirs[0, 0]).max() < 10
-    assert pickle.loads(pickle.dumps(file)).masks.read(range(LAYERS)).lengths.sum() == LAYERS * 200 * 140
+    assert toolkit.layer_runs(pickle.loads(pickle.dumps(file)).masks, LAYERS - 1).lengths.sum() == 200 * 140
 
 
 def test_a_second_stage_and_settings_by_layer(tmp_path):
@@ -192,7 +192,7 @@ def plain_png(picture, chunk_bytes=999):
 
 @pytest.mark.parametrize("is_plain", [True, False])
 def test_an_sl1_that_is_lit_to_its_edges(tmp_path, monkeypatch, is_plain):
-    monkeypatch.setattr(png_layers, "_STRIP_BYTES", 3000)
+    monkeypatch.setattr(png_decoding, "_STRIP_BYTES", 3000)
     picture, stream = (
         np.random.default_rng(0).choice(np.array([0, 9, 255], np.uint8), (140, 200)),
         io.BytesIO(),
@@ -200,11 +200,11 @@ def test_an_sl1_that_is_lit_to_its_edges(tmp_path, monkeypatch, is_plain):
     picture[40:90] = 255
     Image.fromarray(picture).save(stream, "png")
     if is_plain:
-        monkeypatch.delattr(png_layers, "_unpacked")
+        monkeypatch.delattr(png_decoding, "_unpacked")
     new = plain_png(picture) if is_plain else stream.getvalue()
     path = rezipped(written(tmp_path, "sl1"), lambda name, data: new if "00002" in name else data)
     assert (pixels_of(path)[2] == picture).all()
-    monkeypatch.setattr(toolkit, "MAX_RUNS", 5000)
+    monkeypatch.setattr(run_decoding, "MAX_RUNS", 5000)
     assert "Layer 3 is past the limit" in refusal(path)
 
 

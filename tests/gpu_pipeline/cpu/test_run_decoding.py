@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from gpu_pipeline import InputError
-from gpu_pipeline.cpu.masks import run_decoding
+from gpu_pipeline.cpu.masks.run_decoding import decoded_runs
 from gpu_pipeline.model import stored_masks
-from gpu_pipeline.toolkit import decoded_runs
 
 
 def decoded(code, layers, pixels, first=0):
-    runs = decoded_runs(code, [np.frombuffer(layer, np.uint8) for layer in layers], pixels, first)
+    arrays = [np.frombuffer(layer, np.uint8) for layer in layers]
+    runs = decoded_runs(code, arrays, pixels, first, stored_masks.MAX_RUNS)
     return list(zip(runs.lengths.tolist(), runs.greys.tolist(), strict=True))
 
 
@@ -69,6 +69,16 @@ def test_random_layers(coder, pixels):
     assert decoded(coder.__name__, layers, pixels) == runs
 
 
+@pytest.mark.parametrize("size", [2, 3, 4, 5])
+@pytest.mark.parametrize("before", [0, 1, 2])
+def test_tokens_that_could_start_at_any_of_their_bytes(size, before):
+    """A reader that entered these out of step would never find out."""
+    head = 0x41 + 16 * (size - 2)
+    length = 16 * int.from_bytes(bytes([head] * (size - 2))) + 1
+    layer = b"\x01" * before + bytes([head] * size) * 999
+    assert decoded("elegoo", [layer], before + 999 * length) == [(1, 0)] * before + [(length, head)] * 999
+
+
 def test_only_anycubic_may_have_bytes_after_the_last_pixel():
     assert decoded("anycubic", [b"\x00\x09\x81\x85\xf0", b"\xf0\x0a\x00"], 10) == [
         (9, 0),
@@ -91,7 +101,6 @@ def test_a_layer_that_is_cut_short_is_named_and_takes_nothing_from_the_next(code
 
 
 def test_too_many_runs(monkeypatch):
-    for module in (run_decoding, stored_masks):
-        monkeypatch.setattr(module, "MAX_RUNS", 50)
+    monkeypatch.setattr(stored_masks, "MAX_RUNS", 50)
     with pytest.raises(InputError, match="Layer 2 is past the limit of 50 runs"):
         decoded("chitubox", [b"\x80\x40", b"\x01" * 64], 64)

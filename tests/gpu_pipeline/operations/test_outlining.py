@@ -1,16 +1,21 @@
 """Outlines of masks, against marching squares done one cell at a time."""
 
+import io
 import pickle
+import time
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 import shapely
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from gpu_pipeline import CancelledError, CancelToken, InputError, Settings
-from gpu_pipeline.cpu.masks import outlines
+from gpu_pipeline import CancelledError, CancelToken, InputError, Settings, toolkit
+from gpu_pipeline.arrays.processes import Pool, Weights
+from gpu_pipeline.cpu.masks import outlines, run_decoding
+from gpu_pipeline.cpu.masks import outlining as task
 from gpu_pipeline.operations import outlining
 from tests.gpu_pipeline.expectations import as_bytes, made_by
 from tests.gpu_pipeline.stored_masks import stored
@@ -93,14 +98,14 @@ def test_a_cancel_leaves_the_later_layers_unread(slicer, monkeypatch):
     monkeypatch.setattr(outlining, "_BATCH_BYTES", 1)
     masks, cancel, read = stored(np.zeros((500, 2, 2))), CancelToken(), []
 
-    def cancelling(layers):
-        read.append(layers)
+    def cancelling(index):
+        read.append(index)
         cancel.cancel()
-        return masks.read(layers)
+        return masks.layer(index)
 
     with pytest.raises(CancelledError):
-        slicer.outline(replace(masks, read=cancelling), CPU, cancel=cancel)
-    assert len(read) < 100
+        slicer.outline(replace(masks, layer=cancelling), CPU, cancel=cancel)
+    assert read == [0]
 
 
 def test_only_the_engine_and_the_checks_apply_and_they_go_by_the_pixel(slicer):
@@ -111,7 +116,7 @@ def test_only_the_engine_and_the_checks_apply_and_they_go_by_the_pixel(slicer):
     assert (stack.areas.tolist(), stack.settings.layer_height) == ([35.5, 41.5], 0.25)
     assert stack.checks["islands"].areas.tolist() == [0, pytest.approx(41.5, abs=1)]
     assert stack.checks["islands"].stored_masks is None
-    assert pickle.loads(pickle.dumps(stack)).stored_masks.read(range(1)).lengths.sum() == 400
+    assert toolkit.layer_runs(pickle.loads(pickle.dumps(stack)).stored_masks, 0).lengths.sum() == 400
 
 
 def test_too_many_points(slicer, monkeypatch):
@@ -122,11 +127,66 @@ def test_too_many_points(slicer, monkeypatch):
 
 def test_the_rows_of_a_batch_are_bounded_though_its_layers_weigh_nothing(slicer, monkeypatch):
     monkeypatch.setattr(outlining, "_MOST_RUNS_SHARED", 300)
-    masks, batches = stored(np.full((9, 100, 4), 255)), []
+    masks, batches, decode = stored(np.full((9, 100, 4), 255)), [], run_decoding.decoded_runs
 
-    def read(layers):
+    def counting(code, layers, *others):
         batches.append(len(layers))
-        return masks.read(layers)
+        return decode(code, layers, *others)
 
-    slicer.outline(replace(masks, weights=np.full(9, 5), read=read), CPU)
+    monkeypatch.setattr(run_decoding, "decoded_runs", counting)
+    slicer.outline(replace(masks, weights=np.full(9, 5)), CPU)
     assert batches == [3, 3, 3]
+
+
+@pytest.fixture(scope="module")
+def pool():
+    usual = outlining.OUTLINERS
+    pool = Pool(usual.work, usual._trial, usual._libraries, Weights(0, 0, 10_000))
+    pool.size = 2
+    pool.expect(2, 0)
+    while len(pool.processes) < pool.size:
+        time.sleep(0.01)
+    assert pool.size == 2
+    return pool
+
+
+def as_png(picture, mode):
+    Image.fromarray(picture).convert(mode).save(stream := io.BytesIO(), "png")
+    return np.frombuffer(stream.getvalue(), np.uint8)
+
+
+@pytest.mark.parametrize("code", ["elegoo", "png"])
+def test_workers_change_nothing_and_leave_only_large_layers_to_the_caller(slicer, pool, monkeypatch, code):
+    pictures = np.concatenate([random_pictures(seed) for seed in range(2)])
+    masks, by_caller, loops_of = stored(pictures), [], task.half_grey_loops
+    alone = slicer.outline(masks, CPU)
+    if code == "png":
+        masks = replace(
+            masks, code=code, layer=lambda index: as_png(pictures[index], ("L", "RGB")[index % 2])
+        )
+
+    def counting(runs, *size):
+        by_caller.append(len(runs.lengths))
+        return loops_of(runs, *size)
+
+    monkeypatch.setattr(task, "half_grey_loops", counting)
+    monkeypatch.setattr(outlining, "OUTLINERS", pool)
+    monkeypatch.setattr(outlining, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(outlining, "_MOST_RUNS_SHARED", 700)
+    assert as_bytes(slicer.outline(masks, CPU)) == as_bytes(alone)
+    assert len(by_caller) == 2 and min(by_caller) > 700
+
+
+def test_the_first_damaged_layer_is_named_whoever_finds_a_later_one_sooner(slicer, pool, monkeypatch):
+    masks = stored(random_pictures(0))
+
+    def layer(index):
+        if index == 4:
+            raise toolkit.damaged_layer(index, "its checksum is wrong")
+        return masks.layer(index)[: -5 if index in (2, 3) else None]
+
+    monkeypatch.setattr(outlining, "OUTLINERS", pool)
+    monkeypatch.setattr(outlining, "_BATCH_BYTES", 1)
+    with pytest.raises(InputError, match="Layer 3 is damaged: its runs have"):
+        slicer.outline(replace(masks, layer=layer), CPU)
+    assert len(pool.processes) == 2

@@ -9,49 +9,61 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from threading import BoundedSemaphore
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
-from gpu_pipeline import InputError, toolkit
+from gpu_pipeline.arrays.ragged import Indices
+from gpu_pipeline.arrays.threads import chunks
+from gpu_pipeline.model.errors import InputError
+from gpu_pipeline.model.stored_masks import Bytes, Runs, damaged_layer, too_many_runs
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 Strip = NDArray[np.uint8]
-# With smaller strips, threads mostly queue for the GIL.
-_STRIP_BYTES = 1 << 21
+_STRIP_BYTES = 1 << 19
 _CHUNK = struct.Struct(">I4s")
 _FIRST_CHUNK, _CHECKSUM_BYTES = 8, 4
 # Eight bits of grey, with no interlacing, and where the header says so.
 _PLAIN, _KIND = b"\x08\0\0\0\0", slice(24, 29)
-_WHOLE_PICTURES = BoundedSemaphore(4)
+_DAMAGE: tuple[type[Exception], ...] = (
+    EOFError,
+    OSError,
+    SyntaxError,
+    ValueError,
+    struct.error,
+    zlib_ng.error,
+)  # type: ignore[assignment]
 
 
 class _NotPlainError(Exception):
     """Pillow must read the picture, or say what is wrong with it."""
 
 
-def opened(data: bytes) -> Image:
-    """The picture, not yet unpacked. `Image.open` would warn of the size of the largest screens."""
+def png_runs(layer: Bytes, size: tuple[int, int], index: int, most_runs: int) -> Runs:
+    # `Image.open` would warn of the size of the largest screens.
     from PIL.PngImagePlugin import PngImageFile  # Slow to import.
 
-    return PngImageFile(BytesIO(data))
-
-
-def runs_of(data: bytes, size: tuple[int, int]) -> toolkit.Runs | None:
-    """None if there are more than `MAX_RUNS`."""
-    if (picture := opened(data)).size != size:
-        raise InputError("it has {} × {} pixels, and the screen {} × {}".format(*picture.size, *size))
-    rows = toolkit.chunks(size[1], _STRIP_BYTES // size[0] + 1)
+    data, rows = layer.tobytes(), chunks(size[1], _STRIP_BYTES // size[0] + 1)
     try:
-        return _runs_in(_inflated(data, size[0], rows), size[0])
-    except _NotPlainError:
-        with _WHOLE_PICTURES:
-            return _runs_in(_unpacked(picture, rows), size[0])
+        if (picture := PngImageFile(BytesIO(data))).size != size:
+            raise damaged_layer(
+                index, "it has {} × {} pixels, and the screen {} × {}".format(*picture.size, *size)
+            )
+        try:
+            runs = _runs_in(_inflated(data, size[0], rows), size[0], most_runs)
+        except _NotPlainError:
+            runs = _runs_in(_unpacked(picture, rows), size[0], most_runs)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise damaged_layer(index, "its picture is not a sound PNG") from error
+    if runs is None:
+        raise too_many_runs(index)
+    return runs
 
 
 def _inflated(data: bytes, width: int, rows: Iterable[slice]) -> Iterator[Strip]:
@@ -68,7 +80,7 @@ def _inflated(data: bytes, width: int, rows: Iterable[slice]) -> Iterator[Strip]
         yield strip
     # This tests the checksum.
     if stream.decompress(packed, 1) or not stream.eof:
-        raise InputError("its picture does not end with its last row")
+        raise EOFError("The picture does not end with its last row.")
 
 
 def _image_chunks(data: bytes) -> Iterator[bytes]:
@@ -92,16 +104,27 @@ def _unpacked(picture: Image, rows: Iterable[slice]) -> Iterator[Strip]:
         yield np.pad(greys.astype(np.uint8), ((0, 0), (1, 0))).ravel()
 
 
-def _runs_in(strips: Iterable[Strip], width: int) -> toolkit.Runs | None:
+def _changes(strip: Strip) -> Indices:
+    """Where its runs start. Pixels are compared with their neighbours eight at a time, as one word."""
+    whole = (len(strip) - 1) // 8 * 8
+    words, nexts = strip[:whole].view(np.uint64), strip[1 : whole + 1].view(np.uint64)
+    last = whole + 1 + (strip[whole:-1] != strip[whole + 1 :]).nonzero()[0]
+    if len(unequal := (words != nexts).nonzero()[0]) == 0:
+        return np.concatenate([[0], last])
+    within = (words[unequal].view(np.uint8) != nexts[unequal].view(np.uint8)).nonzero()[0]
+    return np.concatenate([[0], 8 * unequal[within >> 3] + (within & 7) + 1, last])
+
+
+def _runs_in(strips: Iterable[Strip], width: int, most_runs: int) -> Runs | None:
     starts, greys, done, count = [], [], 0, 0
     for strip in strips:
-        changes = np.append(0, np.flatnonzero(strip[1:] != strip[:-1]) + 1)
+        changes = _changes(strip)
         starts.append(done + changes)
         greys.append(strip.take(changes))
         done, count = done + len(strip), count + len(changes)
-        if count > toolkit.MAX_RUNS:
+        if count > most_runs:
             return None
     # The black pixel before a row is taken out, which may leave its run with no length.
     places = np.concatenate([*starts, [done]])
     lengths = np.diff(places - (places + width) // (width + 1))
-    return toolkit.Runs(lengths[lengths > 0], np.concatenate(greys)[lengths > 0])
+    return Runs(lengths[lengths > 0], np.concatenate(greys)[lengths > 0])
