@@ -156,12 +156,16 @@ def require_effect(overrides: Overrides, project: SavedProject) -> None:
     for name in ("elevation", "raft") if project.parts and not project.asks_for_supports else ():
         if name in overrides.settings:
             raise InputError(f"{flag_of(name, overrides.settings[name])} needs --supports.")
-    for name in toolkit.COMPENSATIONS if project.kit else ():
-        if overrides.settings.get(name):
-            raise InputError(f"{flag_of(name)} is for resin, and does not apply to a kit.")
     for name, needed in (("margin", "sheet"), ("gap", "sheet"), ("marks", "sheet"), ("hide_ends", "pins")):
         if name in overrides.kit and getattr(project.kit, needed, None) is None:
             raise InputError(f"{flag_of(name, overrides.kit[name])} needs {flag_of(needed)}.")
+
+
+def require_no_compensation_of_kit(overrides: Overrides, sliced: SavedProject) -> None:
+    """`sliced` is the project as it is run, which for a printer's file has no kit."""
+    for name in toolkit.COMPENSATIONS if sliced.kit else ():
+        if overrides.settings.get(name):
+            raise InputError(f"{flag_of(name)} is for resin, and does not apply to a kit.")
 
 
 def require_none_shaping(overrides: Overrides) -> None:

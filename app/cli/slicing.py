@@ -24,11 +24,13 @@ from app.cli.options import (
     flag_of,
     overrides_of,
     require_effect,
+    require_no_compensation_of_kit,
     require_none_shaping,
 )
 from app.cli.summary import orienting_rows, summarise
 from app.cli.terminal import progress_bar, say
 from app.job import Result
+from app.job.compensation import project_for
 from app.job.running import Job
 from app.job.slicing import SLICE
 from app.kit.steps import SHEETS
@@ -160,7 +162,9 @@ def _checked(
         require_one_layer(options, overrides)
         check_reproducer_destination(options.output)
         return project, None
-    return project, chosen_export(options, overrides, project)
+    export = chosen_export(options, overrides, project)
+    require_no_compensation_of_kit(overrides, project_for(project, export))
+    return project, export
 
 
 def _placed(

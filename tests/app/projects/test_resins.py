@@ -131,6 +131,21 @@ def test_typed_options_win_and_a_project_outlives_its_resin(tmp_path, monkeypatc
         assert main(["slice", "a.stl", *line.split()]) and message in capsys.readouterr().err
 
 
+def test_a_typed_shrinkage_goes_into_a_printer_s_file_though_the_project_has_a_kit(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "a.stl", block((0, 0, 0), (4, 4, 0.4)))
+    line = "slice a.stl --engine cpu --printer mars-5 --sheet 99x99 -o kit.layerscope"
+    assert main(line.split()) == 0
+    typed = ["slice", "kit.layerscope", "--engine", "cpu", "--shrinkage", "10", "-o"]
+    assert main([*typed, "kit.svg"]) and "does not apply to a kit" in capsys.readouterr().err
+    assert main([*typed, "a.goo"]) == 0
+    capsys.readouterr()
+    assert main(["slice", "a.goo", "--engine", "cpu", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["layers"][0]["area"] == pytest.approx(16 / 0.81, rel=0.01)
+
+
 def test_the_window_remembers_no_shrinkage_without_its_printer(tmp_path):
     for printer, shrinkage in ((MARS, 1.5), (None, None)):
         Preferences(GREY.plate_settings, printer=printer).save(tmp_path / "window.json")
