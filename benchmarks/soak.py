@@ -1,4 +1,4 @@
-"""Loads, slices and scrubs again and again, and shows whether memory stays flat.
+"""Slices, scrubs, and writes and opens a printer file, again and again. Shows whether memory stays flat.
 
 python -m benchmarks.soak [--rounds 500]             the document and both views; needs no Qt
 python -m benchmarks.soak [--rounds 500] --window    the same in the real window
@@ -16,6 +16,8 @@ import trimesh
 import wgpu
 
 from app.document.document import Document
+from app.printers import load_printer
+from app.writers import ExportOptions, export
 from benchmarks.driven_document import DrivenDocument
 from gpu_pipeline import adapters
 from resources.sample import sample_arrays
@@ -23,6 +25,7 @@ from resources.sample import sample_arrays
 WINDOW = (1280, 720)
 LAYER_HEIGHTS = (1.0, 1.5, 2.0)
 STEPS_A_ROUND = 3
+PRINTER = "saturn"
 REPORTS = 10
 MIB = 1 << 20
 COLUMNS = ("host MiB", "slicer MiB", "device MiB", "device objects")
@@ -54,6 +57,11 @@ def soak(
             raise SystemExit(f"Round {number} was not sliced on the GPU.")
         for step in range(STEPS_A_ROUND):
             run(partial(document.cursor.go_to, (number + 7 * step) % document.cursor.count))
+        printed = folder / f"print-{number % 4}.ctb"
+        export(document.result.stack, printed, ExportOptions(printer=load_printer(PRINTER)))
+        run(partial(document.edit.open, [printed]))
+        if document.result.stack.stored_masks is None:
+            raise SystemExit(f"Round {number} did not open its printer file.")
         samples.append(memory(document))
         if number % max(rounds // REPORTS, 1) == 0:
             print(f"{number:>6}" + "".join(f"{value:>16,.1f}" for value in samples[-1]), flush=True)
