@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from app.document.base.events import Change
 from app.document.document import Document
 from app.document.edits.defaults import OF_ONE_MODEL, for_saved_project
 from app.document.edits.history import MOST_STEPS
 from app.document.storage.preference_keeper import PreferenceKeeper
+from app.plate.export_options import ExportChoices
 from app.plate.following import is_superseded, openings_of
 from app.plate.project import Defaults, SavedProject, StoredFile
 from app.plate.view import View
@@ -18,6 +20,16 @@ from app.plate.view import View
 def _plate_edits(project: SavedProject) -> object:
     """What is lost when models that were never saved as a project are closed."""
     return project.parts, project.kit, [getattr(project.plate_settings, name) for name in OF_ONE_MODEL]
+
+
+class _Work(NamedTuple):
+    """What a workspace knows beside the steps of undo."""
+
+    path: Path | None
+    saved: SavedProject | None
+    stored: list[StoredFile]
+    repair: bool
+    export: ExportChoices
 
 
 class Workspace:
@@ -31,6 +43,10 @@ class Workspace:
         self._saved: SavedProject | None = None
         # Undo can lead back to models that were opened earlier.
         self._as_opened: deque[object] = deque(maxlen=MOST_STEPS + 1)
+        self._last_step = self._this_step = frozenset[int]()
+        """The openings before and after their latest change."""
+        self._beyond: dict[tuple[frozenset[int], frozenset[int]], _Work] = {}
+        """By the openings before and after: the work to which undoing or redoing an Open leads."""
         self._stored: list[StoredFile] = []
         self._superseded: list[StoredFile] = []
         document.files.after_replacing = self._note_reload
@@ -89,6 +105,7 @@ class Workspace:
         document.edit.open_project(replace(saved, view=View(), path=None, superseded=()))
         self.number += 1
         self._as_opened.clear()
+        self._beyond.clear()
         # The recovery copy of models that were never saved has no meshes to keep, but for those that changed.
         self._note_stored(saved if saved.path else replace(saved, files={}))
         self._set_saved(saved.path and saved.path.absolute(), self.state if is_saved else None)
@@ -107,6 +124,10 @@ class Workspace:
         if not saved.superseded:
             self._document.edit.history.rewrite(lambda project: replace(project, remarks=()))
         self._preference_keeper.after_saving_project()
+        self._beyond = {
+            step: work._replace(saved=None) if work.path == path else work
+            for step, work in self._beyond.items()
+        }
         self._note_stored(saved)
         self._set_saved(path, state)
 
@@ -114,11 +135,36 @@ class Workspace:
         """Notes `count` models that were just read. Adding one is a change, unless it replaces the sample."""
         stand_alone = len({part.opening for part in self._document.project.parts}) == count
         if not added or (stand_alone and self.path is None):
-            self.number += 1
+            self._update()
+            self._leave_work()
             self._as_opened.append(_plate_edits(self.state))
             self._note_stored(SavedProject())
             self._set_saved(None, None)
             self._preference_keeper.after_opening_models()
+
+    def _leave_work(self) -> None:
+        document = self._document
+        self.number += 1
+        work = _Work(self.path, self._saved, self._stored, document.files.repair, document.exporting.choices)
+        # An empty plate is also reached by removing parts, which must not lead to another project.
+        if self._this_step and self._last_step:
+            self._beyond[self._this_step, self._last_step] = work
+        if len(self._beyond) > MOST_STEPS:
+            del self._beyond[next(iter(self._beyond))]
+
+    def _return_to(self, work: _Work) -> None:
+        document = self._document
+        self._leave_work()
+        if work.path:
+            self._preference_keeper.before_opening_project()
+            document.exporting.choices = work.export
+            if document.files.repair != work.repair:
+                document.edit.set_repair(work.repair)
+        else:
+            self._preference_keeper.after_opening_models()
+        self._stored = work.stored
+        self._find_superseded()
+        self._set_saved(work.path, work.saved)
 
     def _set_saved(self, path: Path | None, saved: SavedProject | None) -> None:
         self._document.edit.project_path, self._saved = path, saved
@@ -148,6 +194,10 @@ class Workspace:
 
     def _update(self) -> None:
         state = self.state
+        if (openings := frozenset(part.opening for part in state.parts)) != self._this_step:
+            self._last_step, self._this_step = self._this_step, openings
+            if work := self._beyond.pop((self._last_step, openings), None):
+                return self._return_to(work)
         if self.path:
             modified = state != self._saved
         else:

@@ -97,6 +97,33 @@ def test_who_only_opens_and_looks_is_never_asked(start, frame, tmp_path):
     assert title(user) == "frame.stl" and not copies(user, tmp_path) and user.window.close()
 
 
+def test_undoing_an_open_leads_back_to_the_project_and_its_file(start, project, tmp_path):
+    user, other = start(project), save(tmp_path / "other.stl", block((0, 0, 0), (3, 3, 3)))
+    document, edit = user.document, user.document.edit
+    document.exporting.choices = choices = replace(document.exporting.choices, zipped=True)
+    edit.set_repair(False), user.settle(), user.window.files.save(), user.settle()
+    user.window.files.open([other]), user.settle()
+    assert title(user) == "other.stl" and document.files.repair and document.exporting.choices != choices
+    for _ in range(2):
+        edit.undo(), user.settle()
+        assert title(user) == "frame.layerscope" and not document.files.repair
+        edit.redo(), user.settle()
+        assert title(user) == "other.stl" and edit.project_path is None
+    user.window.files.save(), name_the_file(user, tmp_path / "other.layerscope")
+    edit.undo(), user.settle(), move(user, 2.0), user.window.files.save(), user.settle()
+    assert title(user) == "frame.layerscope" and read_project(project).parts[0].position[0] == 2
+    assert read_project(tmp_path / "other.layerscope").parts[0].file_name == "other.stl"
+
+
+def test_removing_the_next_model_does_not_lead_back_to_an_emptied_project(start, project, frame):
+    user = start(project)
+    edit = user.document.edit
+    edit.remove_part(edit.project.parts[0].key), user.settle()
+    user.window.files.open([frame]), answer(user, "Discard"), user.settle()
+    edit.remove_part(edit.project.parts[0].key), user.settle()
+    assert edit.project_path is None
+
+
 def test_each_way_of_losing_work_asks_first(start, frame, project, tmp_path):
     user = start(frame)
     window = user.window
