@@ -83,6 +83,10 @@ def without_elephant_foot(call: Call, draft: Draft, memo: Memo) -> Draft:
     return replace(draft, warnings=(*draft.warnings, *_about_short(first + np.flatnonzero(is_short))))
 
 
+def is_in_foot(settings: Settings, is_filled: Flags, index: int) -> bool:
+    return 0 <= index - int(is_filled.argmax()) < len(_insets(settings))
+
+
 def _insets(settings: Settings) -> NDArray[np.float64]:
     """How far each layer of the foot shrinks. That fades as the exposure falls over the transition."""
     if not settings.elephant_foot:

@@ -14,6 +14,7 @@ from gpu_pipeline.model.control import CancelToken
 from gpu_pipeline.model.reproducer import Cut, Operation
 from gpu_pipeline.model.settings import Settings, is_supported, treats_voids
 from gpu_pipeline.model.stack import Layer
+from gpu_pipeline.operations.elephant_foot import is_in_foot
 from gpu_pipeline.operations.grouping import Grouping
 from gpu_pipeline.operations.mesh_outlines import PlacedMeshes
 
@@ -87,12 +88,12 @@ class MeshRecipe:
 Recipe = GivenRecipe | MeshRecipe
 
 
-def shaping_in_depth(recipe: Recipe) -> tuple[str, ...]:
+def shaping_in_depth(recipe: Recipe, layer: Layer) -> tuple[str, ...]:
     """What is done to a layer that depends on the others."""
     is_done = {
         "hollowing": any(own.hollow for own in recipe.groups),
         "drilling or filling voids": any(map(treats_voids, recipe.groups)),
         "supports": any(is_supported(own) or own.tips for own in recipe.groups),
-        "the elephant foot": any(own.elephant_foot for own in recipe.groups),
+        "the elephant foot": is_in_foot(layer.stack.settings, layer.stack._rings.is_filled, layer.index),
     }
     return tuple(name for name, done in is_done.items() if done)

@@ -33,7 +33,7 @@ def reproducer_of(recipe: Recipe, layer: Layer, cancel: CancelToken) -> Reproduc
         if operation.kind == "cut":
             cuts.append(recipe.on_host(operation, layer, cancel))
             operations[number] = operation._replace(inputs=(len(cuts) - 1,))
-    if (flag := layer.fallback) and not is_redone(flag) and not shaping_in_depth(recipe):
+    if (flag := layer.fallback) and not is_redone(flag) and not shaping_in_depth(recipe, layer):
         # The slice judged open chains by rings that are gone by now, so its own flag is the true one.
         cuts = [replace(cut, gaps=None) for cut in cuts]
         cuts[0] = replace(cuts[0], gaps=replace(flag, mesh_edges=flag.mesh_edges[:0]))
@@ -53,7 +53,7 @@ def reproducer_of(recipe: Recipe, layer: Layer, cancel: CancelToken) -> Reproduc
         z=layer.z,
         outcome=Outcome.of(layer),
         reason=layer.reason,
-        left_out=shaping_in_depth(recipe),
+        left_out=shaping_in_depth(recipe, layer),
     )
 
 

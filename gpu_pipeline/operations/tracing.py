@@ -59,7 +59,7 @@ def trace_layer(call: Call, recipe: Recipe, layer: Layer) -> Trace:
             made.append(tracer.run(operation, made))
         solids.append(tracer.shaped(operation, made[-1]))
     # Groups are hollowed and filled one by one, so the union of their solids may be none that the slice made.
-    if not (shaping := shaping_in_depth(recipe)) and solids[1:]:
+    if not (shaping := shaping_in_depth(recipe, layer)) and solids[1:]:
         tracer.unite("union", None, _edges(solids))
     unions, grid = _numbered(tracer.unions), layer.stack._grid
     is_layer = not shaping and _are_same(unions[-1].rings, tracer.shown.loops())

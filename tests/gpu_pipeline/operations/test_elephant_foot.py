@@ -42,6 +42,14 @@ def test_it_fades_from_the_first_layer_with_material_and_opens_no_seam(slicer, e
     assert stack.areas == pytest.approx(np.square(sides), abs=0.01)
 
 
+def test_only_its_own_layers_are_said_to_be_shaped_by_it(slicer):
+    block = prism(shapely.box(0, 0, 5, 5), 0.1, 0.5)
+    stack = sliced(slicer, block, bed=0.0, engine="gpu", foot_layers=(1, 2))
+    shaped = [index for index in range(2, 7) if slicer.reproducer(stack, index).left_out]
+    assert shaped == [2, 3] == np.flatnonzero((stack.areas > 0) & (stack.areas < 25)).tolist()
+    assert "elephant foot" in slicer.trace(stack, 3).notes[0] and not slicer.trace(stack, 4).notes
+
+
 def test_narrow_features_keep_half_their_width_or_more(slicer, engine):
     widths = [0.05, 0.3, 0.5, 0.7, 0.9]
     walls = [shapely.box(2 * at, 4, 2 * at + width, 9) for at, width in enumerate(widths, 1)]
