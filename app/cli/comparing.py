@@ -16,7 +16,7 @@ from app.cli.options import (
     add_slicing_options,
     overrides_of,
     require_effect,
-    require_no_compensation_of_kit,
+    require_no_resin_for_kit,
     require_none_shaping,
 )
 from app.cli.summary import aligned, engine_rows
@@ -121,7 +121,7 @@ def _opened(paths: Sequence[Path], overrides: Overrides, meshes: str | None) -> 
             own = replace(own, settings={**layer_heights_of(print_file), **own.settings})
         project = open_files([path], own, meshes if is_project(path) else None, is_saving=False)
         require_effect(overrides, project)
-        require_no_compensation_of_kit(overrides, project)
+        require_no_resin_for_kit(overrides, project)
         return project
 
     return [prints.get(path) or opened(path) for path in paths]

@@ -161,10 +161,10 @@ def require_effect(overrides: Overrides, project: SavedProject) -> None:
             raise InputError(f"{flag_of(name, overrides.kit[name])} needs {flag_of(needed)}.")
 
 
-def require_no_compensation_of_kit(overrides: Overrides, sliced: SavedProject) -> None:
+def require_no_resin_for_kit(overrides: Overrides, sliced: SavedProject) -> None:
     """`sliced` is the project as it is run, which for a printer's file has no kit."""
-    for name in toolkit.COMPENSATIONS if sliced.kit else ():
-        if overrides.settings.get(name):
+    for name in (*toolkit.COMPENSATIONS, "supports") if sliced.kit else ():
+        if overrides.settings.get(name) not in (None, 0, "none"):
             raise InputError(f"{flag_of(name)} is for resin, and does not apply to a kit.")
 
 

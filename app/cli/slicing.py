@@ -24,7 +24,7 @@ from app.cli.options import (
     flag_of,
     overrides_of,
     require_effect,
-    require_no_compensation_of_kit,
+    require_no_resin_for_kit,
     require_none_shaping,
 )
 from app.cli.summary import orienting_rows, summarise
@@ -163,7 +163,7 @@ def _checked(
         check_reproducer_destination(options.output)
         return project, None
     export = chosen_export(options, overrides, project)
-    require_no_compensation_of_kit(overrides, project_for(project, export))
+    require_no_resin_for_kit(overrides, project_for(project, export))
     return project, export
 
 

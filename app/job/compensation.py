@@ -14,7 +14,7 @@ from gpu_pipeline import LayerStack, Settings, toolkit
 def project_for(project: SavedProject, options: ExportOptions | None) -> SavedProject:
     """A mesh goes to another slicer, which would allow for the resin a second time.
 
-    A printer's masks are no part of a kit, so they get the allowances that a kit's sheets leave out.
+    A printer's masks are no part of a kit, so they get the supports and allowances that a kit leaves out.
     """
     if options is None:
         return project

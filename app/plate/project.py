@@ -534,8 +534,8 @@ class SavedProject:
 
     @cached_property
     def _support_area(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
-        """The printer's screen. None if there is nothing to support."""
-        if not (self.printer and self.bodies and self.asks_for_supports):
+        """The printer's screen. None if there is nothing to support, as in a kit."""
+        if self.kit or not (self.printer and self.bodies and self.asks_for_supports):
             return None
         (x, y), (width, depth, _) = self._in_layers(self.screen or self._middle), self.printer.size
         return (x - width / 2, y - depth / 2), (x + width / 2, y + depth / 2)

@@ -87,10 +87,11 @@ class Print:
     printer: Printer
     output: Output
     layout: Layout
+    is_kit: bool
 
     def warnings(self) -> list[str]:
-        """What the writing of a printer file would refuse or remark on by itself."""
-        if self.output.is_printer_file:
+        """What the writing of a printer file would refuse or remark on by itself. A kit is not printed."""
+        if self.output.is_printer_file or self.is_kit:
             return []
         remarks = self.layout.refusal, unusual_height(self.layout.stack.settings.layer_height)
         return list(filter(None, [*remarks, None if self.output.is_on_screen else self.layout.blank_notice]))
@@ -111,12 +112,12 @@ class Print:
         return {"printer": record}
 
 
-def _print(_: Context, inputs: tuple[Printer, Output], layout: Layout) -> Print:
-    printer, output = inputs
+def _print(_: Context, inputs: tuple[Printer, Output, bool], layout: Layout) -> Print:
+    printer, output, is_kit = inputs
     # Refused here, so that no hazards are looked for in a print that cannot be written.
     if output.is_printer_file and layout.refusal:
         raise InputError(layout.refusal)
-    return Print(printer, output, layout)
+    return Print(printer, output, layout, is_kit)
 
 
 def _hazards(
@@ -146,7 +147,7 @@ PRINT = Step(
     label="Fitting",
     run=_print,
     inputs=lambda project, output: (
-        project.printer and (project.printer, replace(output, options=Output().options))
+        project.printer and (project.printer, replace(output, options=Output().options), bool(project.kit))
     ),
     needs=("layout",),
     lane=None,

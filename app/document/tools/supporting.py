@@ -20,7 +20,7 @@ from app.plate.part import Triple
 from app.plate.placing import Array
 from app.plate.project import SavedProject
 from app.supports import SUPPORTS, UNTRIED
-from gpu_pipeline import toolkit
+from gpu_pipeline import InputError, toolkit
 from viewer.geometry.rays import Ray
 
 Mark = tuple[Triple, float, str]
@@ -178,6 +178,8 @@ class Supporting:
         """Takes a tip away, and gives marks to the bodies with these keys."""
 
         def changed(project: SavedProject) -> SavedProject:
+            if project.kit:
+                raise InputError("A kit has no supports. Choose Make no kit to edit them.")
             marks = {part.key: list(part.tips) for part in project.parts}
             if old and old.of_plate:
                 kept = [one for one in project.plate_settings.tips if one != old.of_plate]

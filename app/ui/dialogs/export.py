@@ -13,6 +13,7 @@ from app.document.document import Document
 from app.document.kit.wording import layers_text, resume_text, state_text, usage_text
 from app.plate.export_options import ExportChoices
 from app.plate.printer import UNTRIED
+from app.printers.fit import unusual_height
 from app.printers.schedule import fade_layers
 from app.ui.dialogs.export_form import ExportForm, formats_for, has_sheets
 from app.ui.dialogs.messages import close_button
@@ -216,7 +217,9 @@ class ExportDialog(ExportForm):
         document, path = self._document, self.typed_path()
         exists = bool(path.name) and os.path.exists(path)  # noqa: PTH110 (Path's own raises for a long name)
         cautions = []
-        if document.slicing.stale:
+        if document.result and document.result.is_first_layer:
+            cautions.append("Only the first layer is on show. The export reads them all.")
+        elif document.slicing.stale:
             cautions.append("The layers on show are from before the last change. The export has it.")
         if document.files.are_behind(document.project):
             cautions.append("A model is stale: its file has changed since it was read.")
@@ -231,6 +234,10 @@ class ExportDialog(ExportForm):
         if self.is_on_screen and layout:
             obstacle = layout.refusal if is_print else layout.mask_refusal
             cautions += filter(None, [layout.blank_notice])
+            if is_print and (thick := unusual_height(layout.stack.settings.layer_height)):
+                hazards.insert(0, thick)
+        if self.is_on_screen and document.project.kit:
+            cautions.append("The window shows the kit. This file adds any supports, foot and shrinkage.")
         if self.is_on_screen and document.slicing.stale:
             # Old layers with the present printer and exposure would make a print that nobody asked for.
             obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."

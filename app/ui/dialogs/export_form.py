@@ -225,7 +225,9 @@ class ExportForm(QDialog):
 
     @property
     def _takes_all_layers(self) -> bool:
-        return self.writes_sheets or self.chosen_format.is_mesh
+        # A kit's layers are not numbered as those of its project's print, which may be raised or enlarged.
+        is_print_of_kit = self.is_on_screen and self._document.project.kit is not None
+        return self.writes_sheets or self.chosen_format.is_mesh or is_print_of_kit
 
     @property
     def _ending(self) -> str:

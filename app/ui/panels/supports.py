@@ -34,8 +34,14 @@ class SupportFields:
             field.setEnabled(any(project.supports_of(body) != "none" for body in project.bodies))
         supports = document.result.stack.supports if document.result else None
         if supports is None:
-            lacks_printer = project.asks_for_supports and project.printer is None
-            show_summary(self.summary, "Supports need a printer" if lacks_printer else "No supports")
+            why = (
+                "A kit has no supports"
+                if project.kit
+                else None
+                if project.printer
+                else "Supports need a printer"
+            )
+            show_summary(self.summary, why if why and project.asks_for_supports else "No supports")
         else:
             resin = millilitres(supports.volume + supports.raft_volume)
             show_summary(self.summary, f"{counted(len(supports.tips), 'tip')}, {resin}")

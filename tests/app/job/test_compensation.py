@@ -94,5 +94,16 @@ def test_a_printer_s_masks_allow_for_the_resin_though_the_project_has_a_kit(proj
     assert with_kit.written.warnings == plain.written.warnings
 
 
+def test_a_kit_has_no_supports_and_no_warning_of_resin_but_its_project_s_print_has_both(project, tmp_path):
+    supported = project.with_settings(supports="light", shrinkage=0, elevation=2)
+    kit = supported.with_kit(KitOptions(sheet=(100, 100)))
+    cut = run(kit, tmp_path / "a.dxf")
+    assert cut.stack.supports is None and cut.stack.areas == pytest.approx([18 * 9] * 7)
+    assert not [text for text in (*cut.warnings, *cut.written.warnings) if "resin" in text]
+    printed = run(kit, tmp_path / "a.sl1")
+    assert printed.stack.supports.tips == run(supported).stack.supports.tips != ()
+    assert any("unusually thick" in text for text in printed.written.warnings)
+
+
 def test_a_drag_keeps_the_size_and_leaves_the_foot_for_its_release(project):
     assert run(for_a_drag(project.with_settings(elephant_foot=0.2))).stack.areas == pytest.approx([200] * 8)

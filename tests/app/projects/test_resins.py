@@ -127,6 +127,7 @@ def test_typed_options_win_and_a_project_outlives_its_resin(tmp_path, monkeypatc
         ("--resin grey", "needs --printer"),
         ("--resin grey --printer mars-5", "no resin named 'grey'"),
         ("--shrinkage 1 --sheet 99x99", "does not apply to a kit"),
+        ("--supports light --printer mars-5 --sheet 99x99", "does not apply to a kit"),
     ):
         assert main(["slice", "a.stl", *line.split()]) and message in capsys.readouterr().err
 

@@ -162,3 +162,15 @@ def test_a_typed_file_wins_over_the_project_s_printer_in_the_window(application,
     window.document.cancel()
     window.close()
     assert printer.settings.exposure == 7.5
+
+
+def test_the_print_of_a_project_with_a_kit_is_questioned_before_it_is_written(launch, tmp_path):
+    user = launch(save(tmp_path / "a.stl", block((0, 0, 0), (9, 9, 6))), quick=False, engine="cpu")
+    document, dialog = user.document, user.window.export_dialog
+    choose(user.window.findChild(SettingsPanel).printer.printer, "mars-5")
+    document.kit_edit.switch(True), user.settle()
+    user.window.commands["export"].trigger()
+    choose(dialog.format, "goo"), user.wait_until(dialog.export_button.isEnabled)
+    assert "3 mm are unusually thick" in dialog.caution.text() and "shows the kit" in dialog.caution.text()
+    assert dialog.export_button.text() == "Export anyway" and not dialog.layers.isVisible()
+    dialog.reject()
