@@ -1,5 +1,6 @@
 """Compares the slice that is shown with the baseline: an earlier run, another file, or the other engine."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -62,7 +63,8 @@ class Comparing:
         self._engines_of: tuple[ShownSlice, Run] | None = None
         self._set_aside: tuple[Run, LayerStack | None] | None = None
         """The user's baseline, while the other engine's slice stands in its place."""
-        self._wants_engines = False
+        self._after_slice: Callable[[], None] | None = None
+        """What the user asked for while the layers were not whole."""
         self._last: tuple[ShownSlice, Run] | None = None
         events.listen(Change.RESULT | Change.FRAME | Change.RUNS | Change.ACTIVITY, self._update)
 
@@ -76,11 +78,14 @@ class Comparing:
         return bool(baseline and result and baseline.stack is result.stack)
 
     def keep_shown(self) -> None:
-        if (result := self._slicing.result) and not result.is_live:
+        """Provisional layers, such as a printer file's first, are completed first."""
+        if (result := self._slicing.result) and result.is_live:
+            self._wait_for_slice(self.keep_shown)
+        elif result:
             self._runs.keep(self._slicing.run)
 
     def end(self) -> None:
-        self.tolerance = self._set_aside = None
+        self.tolerance = self._set_aside = self._after_slice = None
         self._runs.keep(None)
 
     def set_tolerance(self, mm: float | None) -> None:
@@ -94,6 +99,7 @@ class Comparing:
             run = self._runs.make(*outcome, change="from its file")
             self._runs.keep(replace(run, name=path.name, openings=frozenset()))
 
+        self._slicing.finish()
         work = partial(_slice_of_file, self._slicing.job, path, in_place_of)
         self._worker.submit(_BASELINE, f"Slicing {path.name}", work, arrived, self._failed)
 
@@ -113,18 +119,24 @@ class Comparing:
             self.engines, self._engines_of = engines, (result, other)
             self._events.emit(Change.FINDINGS)
 
-        self._wants_engines = self._slicing.running
-        if not self._wants_engines and (result := self._slicing.result):
+        result = self._slicing.result
+        if self._slicing.running or (result and result.is_live):
+            self._wait_for_slice(self.with_other_engine)
+        elif result:
             work, done = partial(_on_both_engines, result), partial(arrived, result)
             self._worker.submit(_BASELINE, "Slicing on both engines", work, done, self._failed)
 
+    def _wait_for_slice(self, then: Callable[[], None]) -> None:
+        self._slicing.finish()
+        self._after_slice = then
+
     def _update(self) -> None:
-        result, baseline = self._slicing.result, self._runs.baseline
-        if self._wants_engines and not self._slicing.running:
-            # If the slice failed or was cancelled, the comparison that waited for it is dropped.
-            self._wants_engines = False
+        if self._after_slice and not self._slicing.running:
+            # If the slice failed or was cancelled, what waited for it is dropped.
+            then, self._after_slice = self._after_slice, None
             if not self._slicing.stale:
-                self.with_other_engine()
+                then()
+        result, baseline = self._slicing.result, self._runs.baseline
         if self._engines_of and self._engines_of != (result, baseline):
             (_, run), self._engines_of, self.engines = self._engines_of, None, None
             if run is baseline:

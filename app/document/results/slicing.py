@@ -129,7 +129,9 @@ class Slicing:
         self._announced_at = 0.0
         self.result: ShownSlice | None = None
         self.run: Run | None = None
-        """The figures of the result."""
+        """The figures of the result, or during a drag of the one before it."""
+        self.has_failed = False
+        """Whether the newest slice ended in an error, which another try would meet again."""
         self._check_ms: dict[str, float] = {}
         """By kind: how long each check took last."""
 
@@ -165,13 +167,18 @@ class Slicing:
             part.opening for part in project.shown
         ):
             # Layers of other models are not stale. They would be wrong.
-            self.result = None
+            self.result = self.run = None
             self._notices.dismiss("mending")
             self._events.emit(Change.RESULT)
 
     def note_check(self, kind: str, ms: float) -> None:
         """Keeps a check's time. Its first run is excused its compiling, or no drag would ever try it."""
         self._check_ms[kind] = ms if kind in self._check_ms else max(ms - _COMPILING_MS, 0.001)
+
+    def finish(self) -> None:
+        """Takes up a slice that was cancelled or failed."""
+        if self.stale and not (self.running or self._held):
+            self._start()
 
     def start_afresh(self) -> None:
         """Repeats all the work, so that its times are real."""
@@ -197,7 +204,7 @@ class Slicing:
         # A step of a drag does not cancel the one before it, or a quick drag would never show any.
         # It queues behind it, so that the worker need not wait for this thread.
         spared = self._keys[:1] if self._held and self._is_started_live else []
-        self._is_started_live = bool(self._held)
+        self._is_started_live, self.has_failed = bool(self._held), False
         if not self._is_started_live:
             self._notices.dismiss("slice")
         # Checks and comparisons of the old result would only hold the new one up.
@@ -271,6 +278,7 @@ class Slicing:
         return ShownSlice(job, sliced, surface, floating=floating, around_ms=around_ms, supports=supports)
 
     def _failed(self, message: str) -> None:
+        self.has_failed = True
         # A model in the wrong unit is too thin or too tall, and the offer to convert it must not lie hidden.
         hints = (
             one for key, one in self._notices if isinstance(key, tuple) and key[0] == "units" and one.offer

@@ -64,15 +64,16 @@ class StatusBar(QStatusBar):
         # A drag shows no progress: it has no known end, and the bar repaints the whole window.
         tasks = [] if dragging else self._document.tasks
         self.progress.show_fraction(tasks[0].fraction if tasks else None)
+        may_retry = not self._document.slicing.has_failed
         if tasks:
             more = f" and {len(tasks) - 1} more" if len(tasks) > 1 else ""
             text = f"{tasks[0].label}{more}…  Esc cancels."
         elif dragging:
             text = "Hold Shift for no snapping.  Esc cancels."
         elif result and result.is_first_layer:
-            text = "Only the first layer was read. F5 reads them all."
+            text = "Only the first layer was read." + " F5 reads them all." * may_retry
         elif self._document.stale:
-            text = "These layers are from before the last change. F5 slices again."
+            text = "These layers are from before the last change." + " F5 slices again." * may_retry
         else:
             text = stack_text(result.stack) if result else ""
         if text != self.text.text():

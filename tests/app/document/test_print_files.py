@@ -36,12 +36,31 @@ def test_the_first_layer_comes_alone_and_is_not_checked(document, goo):
     assert (document.problems.cures_of(0), document.problems.most_cures) == ((), 0)
 
 
-def test_cancelled_after_the_first_layer_it_is_stale_and_an_export_is_still_whole(document, goo, tmp_path):
-    document.edit.open([goo])
-    while document.result is None:
+def open_and_cancel(document, path):
+    document.edit.open([path])
+    while not (document.result and document.result.is_first_layer):
         document.mail.get(timeout=120)()
     document.cancel()
     document.settle()
+
+
+@pytest.mark.parametrize("command", ["keep", "file", "engines"])
+def test_a_command_that_needs_every_layer_reads_those_that_a_cancel_left(document, goo, model, command):
+    document.edit.change_settings(engine="gpu")
+    open_and_cancel(document, goo)
+    comparing = document.comparing
+    {
+        "keep": comparing.keep_shown,
+        "file": lambda: comparing.with_file(model, None),
+        "engines": comparing.with_other_engine,
+    }[command]()
+    document.settle()
+    assert (len(document.result.stack), len(document.runs.baseline.stack), document.stale) == (8, 8, False)
+    assert comparing.shows_baseline if command == "keep" else comparing.found
+
+
+def test_cancelled_after_the_first_layer_it_is_stale_and_an_export_is_still_whole(document, goo, tmp_path):
+    open_and_cancel(document, goo)
     assert (len(document.result.stack), document.stale) == (1, True)
     document.exporting.start(tmp_path / "layers.csv", ExportOptions())
     document.settle()
