@@ -77,7 +77,7 @@ class Inspector(QWidget):
         for area, _ in shares:
             area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._figures = shares[0][0]
-        timings.setContentsMargins(8, 0, 4, 4)
+        timings.setContentsMargins(2, 0, 4, 4)
         self._column = column(*shares[:2], self.mesh_tools, shares[2], timings, spacing=3)
         self.setLayout(self._column)
         document.events.listen(Change.DISPLAY | Change.RUNS, self._share_height)

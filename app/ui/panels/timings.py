@@ -32,17 +32,23 @@ class LastTiming(QWidget):
         self._document = document
         self._run: Run | None = None
         self.time, self.stages, self.engine = (summary_label() for _ in range(3))
-        self.tools = row(label("Timings", "heading"), (self.time, 1), spacing=6)
-        self.setLayout(column(self.tools, self.stages, self.engine, spacing=0))
+        self.tools = row((self.time, 1), spacing=2)
+        self.setLayout(
+            column(self.tools, column(self.stages, self.engine, margins=(6, 0, 0, 0), spacing=0), spacing=0)
+        )
         for line in (self.stages, self.engine):
             line.setFixedHeight(self.fontMetrics().height() + 1)
         document.events.listen(Change.RESULT, self._show_times)
         document.events.listen(Change.PROJECT | Change.RESULT, self._show_engine)
 
     def _show_times(self) -> None:
-        if (run := self._document.slicing.run) is None or run is self._run:
+        if (run := self._document.slicing.run) is self._run:
             return
         self._run = run
+        if run is None:
+            for line in (self.time, self.stages):
+                show_summary(line, None)
+            return
         self.time.setText(time_text(run.ms))
         self.time.setToolTip(plain_tip(_summary(run)))
         texts = [f"{step.name} {time_text(step.ms)}" for step in longest_steps(run)[:_LONGEST_STEPS]]
@@ -113,7 +119,7 @@ class TimingsPanel(QWidget):
         if run is None:
             show_summary(self.summary, "Nothing has been sliced yet.")
             return
-        show_summary(self.summary, f"Run {run.number}. {_summary(run)}")
+        show_summary(self.summary, f"Run {run.number}, {run.name}. {_summary(run)}")
         show_summary(self.counts, _counts(run))
         if baseline is None or baseline is run:
             self.tree.show_steps(steps_of(run), None)

@@ -107,7 +107,7 @@ def add_slice_menu(menus: Menus, document: Document, choose_baseline: Callable[[
     menus.menu.addSeparator()
     comparing = document.comparing
     tip = "Compare every later slice with this one"
-    menus.add("keep", "&Keep as the baseline", comparing.keep_shown, "Ctrl+B", "pin-outline", tip)
+    menus.add("keep", "&Keep as baseline", comparing.keep_shown, "Ctrl+B", "pin-outline", tip)
     menus.add("compare_file", "Compare with a &file…", choose_baseline, "Ctrl+Shift+K")
     tip = "Slice on both engines, and compare the layers and the times"
     menus.add(

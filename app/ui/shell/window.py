@@ -37,6 +37,7 @@ from app.ui.views.scrubber import Scrubber
 from app.ui.views.split_view import SplitView
 from app.ui.widgets import theme
 from app.ui.widgets.controls import icon_button, literal, menu_button, word_button, word_menu
+from app.ui.widgets.fold import fold_button
 from app.ui.widgets.layouts import column, extend, holding, keeping_room, row, scrolling, under_a_line
 from gpu_pipeline import toolkit
 
@@ -191,7 +192,7 @@ class Window(QMainWindow):
         extend(self.views.support_bar.tools, *tools)
         chart = self.docks.panels["Timings"]
         chart.toggleViewAction().setToolTip("Show where the time of a slice went (Ctrl+T)")
-        extend(self.last_timing.tools, word_button(chart.toggleViewAction(), "Steps"))
+        self.last_timing.tools.insertWidget(0, fold_button(chart.toggleViewAction()))
         close = icon_button("close", "Close the timings", chart.close)
         extend(self.timings.header, word_button(command["compare"]), *named("copy"), close)
 

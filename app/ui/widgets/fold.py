@@ -1,10 +1,11 @@
 """A heading that folds what is below it away."""
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollArea, QToolButton, QWidget
 
 from app.ui.widgets import theme
-from app.ui.widgets.controls import label
+from app.ui.widgets.controls import label, word_button
 from app.ui.widgets.layouts import column, row
 
 
@@ -36,6 +37,21 @@ class Fold(QToolButton):
         if self.isChecked():
             scroll_to(self.content)
             scroll_to(self)
+
+
+def fold_button(switch: QAction) -> QToolButton:
+    """A heading that looks like a fold, for a switch that shows a panel elsewhere."""
+
+    def show(is_open: bool) -> None:
+        theme.set_icon(switch, "chevron-down" if is_open else "chevron-right")
+
+    switch.setIconVisibleInMenu(False)
+    switch.toggled.connect(show)
+    show(switch.isChecked())
+    button = word_button(switch, role="fold")
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setIconSize(QSize(14, 14))
+    return button
 
 
 class Section(QWidget):

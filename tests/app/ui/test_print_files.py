@@ -59,7 +59,8 @@ def test_the_window_promises_nothing_that_it_has_not_done_or_cannot_do(launch, t
     window.files.open([patched(path, path.stat().st_size - 16, "B", 7)])
     user.settle()
     assert document.result.is_first_layer and problems_hint(document).startswith("Not checked")
-    assert window.status.text.text().startswith("Only the first layer")
+    assert window.status.text.text() == "Only the first layer was read."
+    assert (window.last_timing.time.text(), window.last_timing.stages.text()) == ("", "")
     window.export()
     assert window.export_dialog.layers.currentText() == "All 8 layers"
     window.export_dialog.reject()
