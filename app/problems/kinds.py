@@ -271,3 +271,6 @@ KINDS |= {
 
 def number_of(kind: str) -> int:
     return list(KINDS).index(kind)
+
+
+DIFFERENCES = (number_of(ONLY_FIRST), number_of(ONLY_SECOND))

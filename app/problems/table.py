@@ -9,7 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.problems.kinds import AREA, CUP, HOLE, ISLAND, KINDS, KIT_KINDS, UNSUPPORTABLE, VOLUME, number_of
+from app.problems.kinds import (
+    AREA,
+    CUP,
+    DIFFERENCES,
+    HOLE,
+    ISLAND,
+    KINDS,
+    KIT_KINDS,
+    UNSUPPORTABLE,
+    VOLUME,
+    number_of,
+)
 from gpu_pipeline import LayerStack, toolkit
 
 NO_PART = -1
@@ -22,6 +33,7 @@ _MAY_FOLD[number_of(UNSUPPORTABLE)] = False
 _DECIMALS = 9
 _RECORDS_AT_ONCE = 4096
 _SEVERITIES = np.array([toolkit.CHECKS[kind.check].severity if kind.check else 0 for kind in KINDS.values()])
+_SEVERITIES[list(DIFFERENCES)] = _SEVERITIES.max() + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +116,10 @@ class ProblemTable:
     def of_kind(self, kind: str) -> ProblemTable:
         return self.rows(self.kinds == number_of(kind))
 
+    @property
+    def is_difference(self) -> NDArray[np.bool_]:
+        return np.isin(self.kinds, DIFFERENCES)
+
     def is_small(self, least_area: float) -> NDArray[np.bool_]:
         """Which rows are small enough to fold away. For a trap or cup, `least_area` is taken as mm³.
 
@@ -152,7 +168,7 @@ class Located:
 
     @staticmethod
     def joined(parts: Sequence[Located]) -> Located:
-        """Puts the rows in the report's order, and the regions of the gravest check last."""
+        """Puts the rows in the report's order, the gravest check's regions late, and differences last."""
         parts = [Located(ProblemTable.concatenated([])), *parts]
         whole = ProblemTable.concatenated([part.table for part in parts])
         order, new_rows = whole.report_order(), np.empty(len(whole), np.int64)

@@ -15,6 +15,7 @@ _PIXELS_PER_STEP_TO_SHOW_POINTS = 0.5
 _CHECK_ORDER = sorted(toolkit.CHECKS, key=lambda kind: toolkit.CHECKS[kind].severity)
 _SPECK_PIXELS = 8
 _MOST_SLABS = 16
+_DIFFERENCES = ("only_first", "only_second")
 
 
 class PickedRegion(Overlay):
@@ -126,7 +127,8 @@ def _flagged_rings(scene: Scene) -> list[_FlaggedRings]:
                 on_top.append(
                     _FlaggedRings(layer, here == selected, paint.colour(selected), is_selected=True)
                 )
-    return found + on_top
+    # Not even the selected problem may cover a difference.
+    return sorted(found + on_top, key=lambda flagged: flagged.colour in _DIFFERENCES)
 
 
 def _layers_within(stack: LayerStack, scene: Scene) -> list[Layer]:

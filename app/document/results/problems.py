@@ -26,7 +26,7 @@ from app.problems import (
     ProblemTable,
 )
 from app.problems.flags import has_open_layers
-from app.problems.kinds import CUP, ISLAND, ONLY_FIRST, ONLY_SECOND, TRAP, UNSUPPORTED, number_of
+from app.problems.kinds import CUP, DIFFERENCES, ISLAND, ONLY_FIRST, ONLY_SECOND, TRAP, UNSUPPORTED, number_of
 from app.step import Sliced
 from gpu_pipeline import LayerStack, toolkit
 from viewer.scene.palette import STATE_COLOURS
@@ -34,7 +34,6 @@ from viewer.scene.problem_paint import ProblemPaint
 
 SortKey = Literal["kinds", "amounts", "firsts"]
 _CURES = {TRAP: ("fill", "drain"), CUP: ("fill", "drain"), ISLAND: ("support",), UNSUPPORTED: ("support",)}
-_DIFFERENCES = (number_of(ONLY_FIRST), number_of(ONLY_SECOND))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,7 @@ class _Listing:
     table: ProblemTable
     paint: ProblemPaint
     parts: ProblemParts
+    is_compared: bool
 
 
 class Problems:
@@ -69,6 +69,8 @@ class Problems:
         self.order: NDArray[np.int64] = np.empty(0, np.int64)
         """The rows that are listed, from the top."""
         self.is_shown: NDArray[np.bool_] = np.empty(0, bool)
+        self.is_painted: NDArray[np.bool_] = np.empty(0, bool)
+        """What is listed. In a comparison it is the differences, and another kind only if filtered for."""
         self.folded = 0
         """How many pass the filter but are too small."""
         self.live_paint: ProblemPaint | None = None
@@ -90,12 +92,16 @@ class Problems:
         return self._listing is not None and self._listing.parts.are_several
 
     @property
-    def has_captions(self) -> bool:
-        return self.names_parts or self._comparing.found is not None
+    def is_compared(self) -> bool:
+        """Whether the list includes the outcome of a comparison, even one that found no difference."""
+        return self._listing is not None and self._listing.is_compared
+
+    def has_caption(self, row: int) -> bool:
+        return self.names_parts or bool(self.table and self.table.kinds[row] in DIFFERENCES)
 
     def caption(self, row: int) -> str:
         """A row's second line: where a difference lies, or else its model."""
-        if self.table and self.table.kinds[row] in _DIFFERENCES:
+        if self.table and self.table.kinds[row] in DIFFERENCES:
             x, y = (self.table.places[row, :2].round(1) + 0.0).tolist()
             return f"at X {x:g}, Y {y:g}"
         return (self.part_name(row) if self.names_parts else None) or ""
@@ -190,7 +196,8 @@ class Problems:
             self._listing = self.selected = None
             self._arrange()
         if result and stack is not None:
-            work, failed = partial(_list, result.sliced, found), partial(self._notices.error, "problems")
+            work = partial(_list, result.sliced, found, compared is not None)
+            failed = partial(self._notices.error, "problems")
             self._worker.submit("list", "Listing", work, self._arrived, failed)
         elif "list" in self._worker.tasks:
             self._worker.cancel("list")
@@ -206,28 +213,37 @@ class Problems:
     def _arrange(self) -> None:
         if (table := self.table) is None:
             self.order, self.is_shown, self.folded = np.empty(0, np.int64), np.empty(0, bool), 0
+            self.is_painted = self.is_shown
         else:
             wanted = np.ones(len(table), bool)
             if self.only_kind:
                 wanted = table.kinds == number_of(self.only_kind)
             self.is_shown = wanted & ~table.is_small(self.least_area)
+            self.is_painted = self._painted_among(table)
             rows = np.flatnonzero(self.is_shown)
             keys = getattr(table, self.sort_key)[rows]
             if self.sort_key == "kinds":
                 # Differences were asked for, and so come first.
-                keys = np.where(np.isin(keys, _DIFFERENCES), keys - len(KINDS), keys)
+                keys = np.where(np.isin(keys, DIFFERENCES), keys - len(KINDS), keys)
             self.order = rows[np.argsort(-keys if self.descending else keys, kind="stable")]
             self.folded = int(wanted.sum()) - len(rows)
             if self.selected is not None and not self.is_shown[self.selected]:
                 self.selected = None
         self._events.emit(Change.PROBLEMS | Change.DISPLAY)
 
+    def _painted_among(self, table: ProblemTable) -> NDArray[np.bool_]:
+        """A check's paint would cover the differences, and its red or green would pass for one."""
+        if not self.is_compared or self.only_kind in (ONLY_FIRST, ONLY_SECOND):
+            return self.is_shown
+        differences = table.is_difference & ~table.is_small(self.least_area)
+        return differences | self.is_shown if self.only_kind else differences
 
-def _list(sliced: Sliced, located: Sequence[Located], _: Task) -> _Listing:
+
+def _list(sliced: Sliced, located: Sequence[Located], is_compared: bool, _: Task) -> _Listing:
     found = Located.joined(located)
     colours = tuple(kind.colour for kind in KINDS.values())
     paint = ProblemPaint(found.regions, found.lines, found.row_of_line, colours, found.table.kinds)
-    return _Listing(sliced.stack, found.table, paint, ProblemParts(sliced, found.table))
+    return _Listing(sliced.stack, found.table, paint, ProblemParts(sliced, found.table), is_compared)
 
 
 Strips = dict[str, NDArray[np.int64]]

@@ -13,6 +13,7 @@ from app.ui.widgets.layouts import PropertyTable, column, row
 from app.wording import counted
 
 _NOT_MADE_BY_GPU = 2
+_UNPAINTED = "Click a problem to see it painted."
 
 
 class ComparisonPanel(QWidget):
@@ -42,7 +43,9 @@ class ComparisonPanel(QWidget):
         )
         heading = row(label("Compared", "heading"), None, self.tolerance, self.end, spacing=2)
         self.setLayout(column(heading, self.figures, self.state, spacing=2))
-        document.events.listen(Change.RUNS | Change.FINDINGS | Change.LAYER | Change.ACTIVITY, self._show)
+        document.events.listen(
+            Change.RUNS | Change.FINDINGS | Change.PROBLEMS | Change.LAYER | Change.ACTIVITY, self._show
+        )
         self._show()
 
     def _show(self) -> None:
@@ -70,13 +73,17 @@ class ComparisonPanel(QWidget):
         if comparing.engines:
             values |= _times(comparing.engines)
         self.figures.show_values(values)
-        show_text(self.state, self._state())
+        table = document.problems.table
+        is_unpainted = document.problems.is_compared and table and not table.is_difference.all()
+        show_text(self.state, " ".join(filter(None, (self._state(), _UNPAINTED if is_unpainted else None))))
 
     def _state(self) -> str | None:
         document, comparing = self._document, self._document.comparing
         if comparing.shows_baseline:
             return "This is the baseline. Change something, or open another file."
         if comparing.found is None:
+            if document.slicing.has_failed:
+                return "Not compared, since the layers could not be made."
             is_coming = comparing.running or document.slicing.running or document.dragging
             return "Comparing…" if is_coming else "Not compared. Slice again to finish."
         if len(comparing.found.comparison.differences):

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -30,8 +30,10 @@ _CURES = {"fill": "format-color-fill", "drain": "water-outline", "support": "tra
 _CURE_COLUMNS = range(len(_COLUMNS), len(_COLUMNS) + 2)
 _CURE_WIDTH = 18
 _BACKGROUND = QStyle.PrimitiveElement.PE_PanelItemViewItem
-# A model's name lines up with the kind above it.
+# Where a kind begins, after its swatch. A model's name lines up with it.
 _NAME_INDENT = 18
+# The least room between a kind and its size, with the size's own margin.
+_GAP = 10
 # Rows that are looked at to find how wide a column must be, beside those on the screen.
 _ROWS_MEASURED = 20
 
@@ -90,11 +92,23 @@ class _Rows(QAbstractTableModel):
 
 
 class _Cells(QStyledItemDelegate):
-    """Keeps to a row's first line. The table's icon size suits only the swatches, so it paints the cures."""
+    """Keeps a cell to one line. The table's icon size suits only the swatches, so it paints the cures."""
+
+    def __init__(self, table: "ProblemTableView") -> None:
+        super().__init__(table)
+        self._table = table
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if index.column() == 0:
+            # The table writes the kind, which may be wider than its column.
+            option.text = ""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         first = QStyleOptionViewItem(option)
         first.rect = QRect(option.rect.topLeft(), QSize(option.rect.width(), _line_height(option.widget)))
+        if index.column() and self._table.is_wrapped(index.row()):
+            first.rect = first.rect.translated(0, option.fontMetrics.height())
         if first.rect != option.rect:
             option.widget.style().drawPrimitive(_BACKGROUND, option, painter, option.widget)
             first.state &= ~QStyle.StateFlag.State_MouseOver
@@ -118,6 +132,8 @@ class ProblemTableView(QTableView):
         super().__init__()
         self._problems, self._rows = problems, _Rows(problems, self)
         self._marked: int | None = None
+        self._wrapped: dict[int, bool] = {}
+        """By position, for the rows whose heights have been fitted."""
         self.setModel(self._rows)
         self.setObjectName("problems")
         self.setAccessibleName("Problems")
@@ -126,8 +142,6 @@ class ProblemTableView(QTableView):
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setWordWrap(False)
-        # The end of a kind tells it from its like.
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setIconSize(QSize(9, 9))
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -146,12 +160,17 @@ class ProblemTableView(QTableView):
             self.setColumnWidth(column, _CURE_WIDTH)
             self.hideColumn(column)
         self.clicked.connect(self._clicked)
+        self.verticalScrollBar().valueChanged.connect(lambda: self._fit_rows_around(self.rowAt(0)))
         events.listen(Change.PROBLEMS, self._show_rows)
         events.listen(Change.DISPLAY, self._show_selection)
 
     def sizeHint(self) -> QSize:
         """A panel that scrolls makes room for this much, and the table then takes what is left."""
         return self.minimumSize()
+
+    def is_wrapped(self, position: int) -> bool:
+        """Whether the row's kind needs a line to itself, above its size and layers."""
+        return self._wrapped.get(position, False)
 
     def step(self, step: int) -> None:
         if (row := self._problems.neighbour(step)) is not None:
@@ -163,22 +182,55 @@ class ProblemTableView(QTableView):
         else:
             event.ignore()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_rows_afresh()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        """The panel is too narrow for a column of names, so each has a line across its row."""
+        """The panel is too narrow for columns of kinds and names, so each is written across its row."""
         super().paintEvent(event)
-        if not self._problems.has_captions or (top := self.rowAt(event.rect().top())) < 0:
+        if (first := self.rowAt(event.rect().top())) < 0:
             return
-        metrics, width = self.fontMetrics(), self.viewport().width() - _NAME_INDENT
-        shown = self._rows.order[top : top + event.rect().height() // self.rowHeight(top) + 2]
+        look, line, text_height = theme.current(), _line_height(self), self.fontMetrics().height()
+        shown = self._rows.order[first : first + event.rect().height() // line + 2]
         with QPainter(self.viewport()) as painter:
-            painter.setPen(QColor(theme.current().muted))
-            for position, row in enumerate(shown.tolist(), top):
-                # The end of a name tells copies apart.
-                name = metrics.elidedText(self._problems.caption(row), Qt.TextElideMode.ElideMiddle, width)
-                y = self.rowViewportPosition(position) + _line_height(self) - 2
-                painter.drawText(
-                    QRect(_NAME_INDENT, y, width, metrics.height()), LEFT | Qt.TextFlag.TextSingleLine, name
-                )
+            for position, row in enumerate(shown.tolist(), first):
+                if (top := self.rowViewportPosition(position)) > event.rect().bottom():
+                    break
+                self._write(painter, self._rows.index(position, 0).data(), look.text, top, line)
+                if self._problems.has_caption(row):
+                    last_line = top + self.rowHeight(position) - text_height - 2
+                    self._write(painter, self._problems.caption(row), look.muted, last_line, text_height)
+
+    def _write(self, painter: QPainter, text: str, colour: str, top: int, height: int) -> None:
+        width = self.viewport().width() - _NAME_INDENT
+        # The end of a name tells copies apart.
+        text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)
+        painter.setPen(QColor(colour))
+        painter.drawText(QRect(_NAME_INDENT, top, width, height), LEFT | Qt.TextFlag.TextSingleLine, text)
+
+    def _fit_rows_around(self, position: int) -> None:
+        """Gives their heights to the rows that can be on the screen with this one."""
+        metrics, line, order = self.fontMetrics(), _line_height(self), self._rows.order
+        page = self.viewport().height() // line + 2
+        room = (
+            self.viewport().width()
+            - sum(map(self.columnWidth, range(2, _CURE_COLUMNS.stop)))
+            - _NAME_INDENT
+            - _GAP
+        )
+        for near in range(max(position - page, 0), min(position + page, len(order))):
+            if near not in self._wrapped:
+                kind_and_size = (self._rows.index(near, column).data() for column in (0, 1))
+                self._wrapped[near] = sum(map(metrics.horizontalAdvance, kind_and_size)) > room
+                more_lines = self._wrapped[near] + self._problems.has_caption(int(order[near]))
+                self.setRowHeight(near, line + more_lines * metrics.height())
+
+    def _fit_rows_afresh(self) -> None:
+        self._wrapped = {}
+        # The last rows decide how far the table scrolls.
+        for position in (self.rowAt(0), len(self._rows.order)):
+            self._fit_rows_around(position)
 
     def _clicked(self, index: QModelIndex) -> None:
         row = int(self._rows.order[index.row()])
@@ -204,15 +256,16 @@ class ProblemTableView(QTableView):
         )
 
     def _show_rows(self) -> None:
+        self._marked, self._wrapped = None, {}
         self._rows.follow()
-        self._marked = None
-        name_line = self.fontMetrics().height() * self._problems.has_captions
+        name_line = self.fontMetrics().height() * self._problems.names_parts
         self.verticalHeader().setDefaultSectionSize(_line_height(self) + name_line)
         self.setMinimumHeight(5 * self.fontMetrics().height() + 2 * name_line)
         for column in range(1, len(_COLUMNS)):
             self.resizeColumnToContents(column)
         for number, column in enumerate(_CURE_COLUMNS):
             self.setColumnHidden(column, number >= self._problems.most_cures)
+        self._fit_rows_afresh()
 
     def _show_selection(self) -> None:
         if (position := self._problems.position) == self._marked:
@@ -221,5 +274,6 @@ class ProblemTableView(QTableView):
         if position is None:
             self.clearSelection()
         else:
+            self._fit_rows_around(position)
             self.selectRow(position)
             self.scrollTo(self._rows.index(position, 0))

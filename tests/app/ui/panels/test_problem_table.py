@@ -5,9 +5,11 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from app.job import findings
-from app.problems import Located, ProblemTable
+from app.problems import KINDS, Located, ProblemTable
+from app.problems.kinds import KIT_KINDS
 from app.ui.panels import problem_table
-from tests.pictures import block, post_with_shelves, save, without_right_wall
+from app.ui.widgets import theme
+from tests.pictures import block, matches, post_with_shelves, save, without_right_wall
 
 Key = Qt.Key
 ISLAND, LARGE, MIDDLE = ("Island", "4 mm²", "5"), ("Overhang", "80 mm²", "7"), ("Overhang", "30 mm²", "3")
@@ -153,3 +155,66 @@ def test_a_row_names_its_model_in_plain_text_once_there_are_several(user, tmp_pa
     assert "&amp;lt; roof.stl" in first.data(Qt.ItemDataRole.ToolTipRole)
     second_line = user.look(table.viewport())[alone : table.rowHeight(0)]
     assert len(np.unique(second_line)) > 10
+
+
+def test_every_kind_is_written_whole_and_clear_of_its_size(launch, frame, monkeypatch):
+    count = len(KINDS)
+    every = ProblemTable.of(
+        np.arange(count),
+        firsts=[0] * count,
+        lasts=[7] * count,
+        worsts=[0] * count,
+        amounts=[1234] * count,
+        places=np.zeros((count, 3)),
+        boxes=np.zeros((count, 2, 2)),
+        spans=12,
+        pieces=[12 * (kind in KIT_KINDS) for kind in KINDS],
+    )
+    monkeypatch.setattr(findings, "layer_problems", lambda *_: Located(every))
+    user = launch(frame)
+    user.window.resize(1600, 1000)
+    user.settle()
+    table = user.window.inspector.problems.table
+    width_of, heights = table.fontMetrics().horizontalAdvance, {}
+    for position, (kind, size, _) in enumerate(user.problems):
+        table.scrollTo(table.model().index(position, 0))
+        beside_size = table.columnViewportPosition(2) - width_of(size)
+        room = table.viewport().width() if table.is_wrapped(position) else beside_size
+        assert problem_table._NAME_INDENT + width_of(kind) < room, kind
+        heights[kind] = table.rowHeight(position)
+    assert heights["Exposed dowel end, piece 12"] > 1.5 * heights["Island"]
+
+
+def test_a_comparison_paints_differences_over_checks_and_gives_only_them_a_second_line(launch, tmp_path):
+    def tube(name, wall):
+        sides = (
+            ((0, 0), (wall, 20)),
+            ((20 - wall, 0), (20, 20)),
+            ((0, 0), (20, wall)),
+            ((0, 20 - wall), (20, 20)),
+        )
+        return save(tmp_path / name, *(block((*low, 0), (*high, 4)) for low, high in sides))
+
+    def painted(area):
+        pixels, colours = user.look(area)[60:], theme.current().pictures
+        return {
+            name for name in ("only_first", "cups", "baseline") if matches(pixels, colours[name]).sum() > 30
+        }
+
+    user = launch(tube("new.stl", 3))
+    document, views, table = user.document, user.window.views, user.window.inspector.problems.table
+    user.window.commands["light"].trigger()
+    document.edit.change_checks(kinds=frozenset({"cups"}))
+    assert painted(views.layer) == {"cups"}
+    one_line = table.rowHeight(0)
+    document.comparing.with_file(tube("old.stl", 6), None)
+    assert painted(views.layer) == painted(views.model) == {"only_first", "baseline"}
+    assert [row[0] for row in user.problems] == ["Only in first", "Cup"]
+    assert table.rowHeight(0) > table.rowHeight(1) == one_line
+    user.click_problem(1)
+    assert painted(views.layer) == {"only_first", "cups", "baseline"}
+    document.problems.select(None)
+    document.problems.show_only("cup")
+    assert painted(views.layer) & painted(views.model) >= {"only_first", "cups"}
+    document.comparing.end()
+    assert painted(views.layer) == {"cups"}

@@ -35,7 +35,7 @@ def test_the_sample_shows_gpu_and_fallback_layers_and_leads_to_its_hole(launch):
     section = user.look(window.views.layer)
     assert "baseline" in window.views.layer.picture.legend
     compared = window.inspector.comparison
-    assert compared.figures["CPU ÷ GPU"] and compared.state.text() == "No difference."
+    assert compared.figures["CPU ÷ GPU"] and compared.state.text().startswith("No difference.")
     user.open_chart()
     assert [window.timings.table.item(row, 3).text() for row in range(3)] == ["GPU+CPU", "CPU", "GPU+CPU"]
 
