@@ -68,7 +68,7 @@ class Document:
         # First, so that every other listener finds the steps and the cursor up to date.
         events.listen(Change.RESULT | Change.FRAME, self._result_changed)
         self.comparing = Comparing(engine, slicing, events, notices, self.runs)
-        self.tracing = Tracing(tracer, slicing, self.cursor, events)
+        self.tracing = Tracing(tracer, engine, slicing, self.cursor, events)
         self.problems = Problems(slicing, steps, self.comparing, lister, events, notices)
         self.exporting = Exporting(edit, files, slicing, steps, exporter, notices)
         self.printing = Printing(

@@ -39,6 +39,11 @@ class Worker:
         self._post = post
         self._on_activity = on_activity
         self.tasks: dict[Hashable, Task] = {}
+        self._gives_way_to: Worker | None = None
+
+    def give_way_to(self, other: "Worker") -> None:
+        """No task begins before those that the other has by then. Close this worker first."""
+        self._gives_way_to = other
 
     def submit(
         self,
@@ -63,6 +68,8 @@ class Worker:
             self._on_activity()
 
         def run() -> None:
+            if (other := self._gives_way_to) and other.tasks and not task.cancel.cancelled:
+                other._thread.submit(lambda: None).result()
             if task.cancel.cancelled:
                 return
             try:

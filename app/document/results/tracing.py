@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from app.document.base.events import Change, Events
-from app.document.base.worker import Worker
+from app.document.base.worker import Task, Worker
 from app.document.results.cursor import Cursor
 from app.document.results.slicing import Slicing
 from app.job.tracing import part_key_of
@@ -19,8 +19,14 @@ _LAG_S = 0.25
 
 
 class Tracing:
-    def __init__(self, worker: Worker, slicing: Slicing, cursor: Cursor, events: Events) -> None:
+    def __init__(
+        self, worker: Worker, engine: Worker, slicing: Slicing, cursor: Cursor, events: Events
+    ) -> None:
+        """`engine` runs the slices and checks, which share the slicer with a trace."""
         self._worker, self._slicing, self._cursor, self._events = worker, slicing, cursor, events
+        self._engine = engine
+        engine.give_way_to(worker)
+        self._ahead: Task | None = None
         self.is_on = False
         self.failure: str | None = None
         self._last: tuple[LayerStack, Traced] | None = None
@@ -41,6 +47,12 @@ class Tracing:
         """As `current`, but during a scrub it may be of the layer before."""
         is_fresh = self._worker.tasks and time.monotonic() < self._arrived_at + _LAG_S
         return self._of_result if is_fresh else self.current
+
+    @property
+    def waits_for(self) -> str | None:
+        """The label of the work that had the slicer when the trace was asked for, until that ends."""
+        ahead = self._ahead
+        return ahead.label if ahead and self._worker.tasks and ahead in self._engine.tasks.values() else None
 
     @property
     def picked_part(self) -> Part | None:
@@ -91,6 +103,7 @@ class Tracing:
         if self._worker.tasks or self._asked == wanted:
             return
         self._asked, self.failure = wanted, None
+        self._ahead = next(iter(self._engine.tasks.values()), None)
         self._worker.submit(
             "trace",
             "Tracing",

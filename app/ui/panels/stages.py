@@ -42,6 +42,7 @@ class StagesPanel(QWidget):
         self._document, tracing = document, document.tracing
         self.unions, self.steps = ChoiceBox({0: ""}), ChoiceBox({None: ""})
         self.unions.setAccessibleName("Union")
+        self.unions.hide()
         self.unions.changed.connect(lambda union: tracing.go_to(Step(union, 0, "segments")))
         self.steps.setAccessibleName("Stage")
         self.steps.changed.connect(tracing.go_to)
@@ -56,7 +57,7 @@ class StagesPanel(QWidget):
         stepper = row((self.steps, 1), self.back, self.on, spacing=1)
         texts = self.account, self.halt, self.segment, self.notes
         self.setLayout(column(heading, stepper, self.unions, *texts, spacing=3))
-        document.events.listen(Change.DISPLAY | Change.LAYER | Change.RESULT, self._show)
+        document.events.listen(Change.DISPLAY | Change.LAYER | Change.RESULT | Change.ACTIVITY, self._show)
         self._show()
 
     def _show(self) -> None:
@@ -68,10 +69,11 @@ class StagesPanel(QWidget):
         self.segment.show_values(self._segment_rows(traced) if traced else {})
         show_text(self.halt, _halt_text(traced) if traced else tracing.failure)
         show_text(self.notes, " ".join(traced.trace.notes) if traced else None)
-        is_coming = self._document.result is not None and not tracing.failure
-        show_text(self.account, _account(traced) if traced else "Tracing…" if is_coming else None)
+        show_text(self.account, _account(traced) if traced else self._waiting_text())
+        # The last trace's choices stay during a scrub, so that the controls do not flicker.
+        has_choices = traced is not None or bool(self.steps.currentText())
         for control in (self.steps, self.unions, self.back, self.on):
-            control.setEnabled(self._document.result is not None)
+            control.setEnabled(has_choices and self._document.result is not None)
         if traced is None:
             return
         trace, steps = traced.trace, steps_of(traced.trace)
@@ -84,6 +86,18 @@ class StagesPanel(QWidget):
         self.steps.show_value(traced.step)
         self.back.setEnabled(traced.step != steps[0])
         self.on.setEnabled(traced.step != steps[-1])
+
+    def _waiting_text(self) -> str | None:
+        document = self._document
+        if document.result is None or document.tracing.failure:
+            return None
+        if work := document.tracing.waits_for:
+            return f"Waiting for “{work}” to end. Esc cancels it."
+        return (
+            "Not traced. Slice again to finish."
+            if document.result.is_live and document.stale and not document.dragging
+            else "Tracing…"
+        )
 
     def _segment_rows(self, traced: Traced) -> dict[str, str | None]:
         if traced.picked is None:

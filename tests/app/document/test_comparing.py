@@ -1,4 +1,5 @@
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -144,3 +145,33 @@ def test_the_trace_follows_the_cursor_and_keeps_the_step(document, path, tmp_pat
     assert tracing.current.picked is None and tracing.current.trace.is_layer
     tracing.switch(False)
     assert document.view.scene(DARK).traced is None
+
+
+def test_a_trace_names_the_running_check_and_goes_ahead_of_the_others(document, path, monkeypatch):
+    document.load(path)
+    check, trace, calls = document.slicer.check, document.slicer.trace, []
+    checking, may_end, next_check = threading.Event(), threading.Event(), threading.Event()
+
+    def held_check(*given, **named):
+        calls.append("check")
+        (next_check if checking.is_set() else checking).set()
+        may_end.wait(120)
+        return check(*given, **named)
+
+    def late_trace(*given, **named):
+        may_end.wait(120)
+        # This gives the next check every chance to take the slicer first.
+        next_check.wait(0.3)
+        calls.append("trace")
+        return trace(*given, **named)
+
+    monkeypatch.setattr(document.slicer, "check", held_check)
+    monkeypatch.setattr(document.slicer, "trace", late_trace)
+    document.edit.change_checks(kinds=frozenset({"islands", "overhangs"}))
+    checking.wait(120)
+    document.tracing.switch(True)
+    waits_for = document.tracing.waits_for
+    may_end.set()
+    document.settle()
+    assert calls == ["check", "trace", "check"]
+    assert (waits_for, document.tracing.waits_for) == ("Checking: islands", None)
