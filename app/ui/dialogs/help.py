@@ -38,6 +38,9 @@ class ManualPages(QTextBrowser):
             QDesktopServices.openUrl(target)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        if kind == QTextDocument.ResourceType.MarkdownResource.value:
+            page = super().loadResource(kind, name)
+            return page and _with_plain_bars(bytes(page.data()).decode("utf-8", "replace"))
         if kind != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(kind, name)
         picture = QImage(self.document().baseUrl().resolved(QUrl(name)).toLocalFile())
@@ -56,6 +59,15 @@ class ManualPages(QTextBrowser):
             block = block.next()
 
 
+def _with_plain_bars(markdown: str) -> str:
+    """GitHub needs a bar in a table's code to be escaped. Qt does not, and would show the backslash."""
+
+    def in_row(found: re.Match[str]) -> str:
+        return re.sub(r"`[^`]*`", lambda code: code[0].replace(r"\|", "|"), found[0])
+
+    return re.sub(r"(?m)^\|.*", in_row, markdown)
+
+
 def show_manual(parent: QWidget) -> None:
     """It stays open beside the window."""
     dialog, pages = _dialog(parent, "Layerscope's manual"), ManualPages()
@@ -70,13 +82,15 @@ def show_manual(parent: QWidget) -> None:
 def show_error_report(parent: QWidget) -> None:
     """With no error so far, it gives the versions and adapters, which any report of a fault needs."""
     try:
-        text, about = report_path().read_text("utf-8", "replace"), f"This is {report_path()}."
+        text = report_path().read_text("utf-8", "replace")
+        about = f"This is the last unexpected error, from {report_path()}. Attach it to a bug report."
     except OSError:
-        text, about = report_text(""), "There has been no unexpected error."
+        text = report_text("")
+        about = "No unexpected error is on record. If you report a fault, include these versions."
     dialog, page = _dialog(parent, "Error report"), QPlainTextEdit(text, readOnly=True)
     page.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     copy = text_button("Copy", lambda: QGuiApplication.clipboard().setText(text))
-    advice = label(f"{about} Attach this to a bug report. It holds no model, and is not sent.", wrap=True)
+    advice = label(f"{about} The text holds no model, and is not sent anywhere.", wrap=True)
     dialog.setLayout(column(advice, page, row(copy, None, close_button(dialog)), margins=(10, 10, 10, 10)))
     dialog.open()
 
