@@ -79,7 +79,9 @@ class Offers:
         text = f"{names} seem to lie on their side" if lying[1:] else f"{names} seems to lie on its side"
         stand_up = partial(rotated, degrees=(90, 0, 0), keys=keys, new_key=self._new_key)
         offer = f"Stand {'them' if lying[1:] else 'it'} up", partial(self._change, "Stand up", None, stand_up)
-        self._show(("up", min(keys)), Notice("info", f"{text}, with Y as up.", offer), applies)
+        # A wrong size, or anything else that the file gave notice of, matters more.
+        notice = Notice("info", f"{text}, with Y as up.", offer, is_aside=True)
+        self._show(("up", min(keys)), notice, applies)
 
     def withdraw_outdated(self, project: SavedProject) -> None:
         """Also dismisses every notice about a part or a file that the project no longer has."""

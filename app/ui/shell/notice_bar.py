@@ -34,6 +34,7 @@ class NoticeBar(QFrame):
         self.more = small_button("", self._turn, "Show the next notice")
         self.dismiss = icon_button("close", "Dismiss", self._dismiss)
         self.whole = QPlainTextEdit(readOnly=True)
+        self.whole.setObjectName("whole")
         # A text box that is itself the popup takes Esc and the clicks beside it, and so never closes.
         self._popup = QWidget(self, Qt.WindowType.Popup)
         self._popup.setLayout(row(self.whole))

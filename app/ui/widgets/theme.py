@@ -140,6 +140,7 @@ QSlider::handle:vertical:focus {{ background: {accent}; border: 2px solid {text}
 QSlider::handle:vertical:disabled {{ background: {border}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolTip {{ background: {raised}; color: {text}; border: 1px solid {border}; padding: 4px; }}
+#whole {{ background: {raised}; border: 1px solid {muted}; }}
 #notice {{ border-radius: 3px; }}
 #notice[role="error"] {{ border-left: 4px solid {error_ink}; }}
 #notice[role="warning"] {{ border-left: 4px solid {warning_ink}; }}

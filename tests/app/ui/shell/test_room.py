@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
+from trimesh.creation import cone
 
 from app.document.base.notices import Notice
 from app.ui.widgets import theme
 from tests.app.ui.measures import place
-from tests.pictures import matches
+from tests.pictures import matches, save
 
 Key = Qt.Key
 LEVELS = ("error", "warning", "info", "success")
@@ -58,6 +59,7 @@ def test_notices_come_one_at_a_time_and_cover_and_move_nothing(launch, frame):
     assert bar.more.text().startswith("1/3") and bar.text.text().startswith("An <b>error")
     user.click(bar.read)
     assert bar.whole.isVisible() and bar.whole.toPlainText() == long
+    assert matches(user.look(bar.whole)[0], theme.current().muted, 2).all()
     user.qtbot.keyClick(bar.whole, Qt.Key.Key_Escape)
     assert not bar.whole.isVisible()
     user.click(bar.read)
@@ -80,6 +82,16 @@ def test_notices_come_one_at_a_time_and_cover_and_move_nothing(launch, frame):
             pixels = user.look(bar)
             assert [one for one in LEVELS if matches(pixels, look.ink(one), 2).sum() > 50] == [level]
             assert matches(pixels, getattr(look, level), 2).mean() > 0.8
+
+
+def test_a_wrong_size_comes_before_a_wrong_way_up(launch, tmp_path):
+    lying = cone(0.05, 0.15, sections=24)
+    lying.vertices = lying.vertices[:, [1, 2, 0]]
+    user = launch(save(tmp_path / "cone.stl", lying), layer_height=0.02)
+    bar = user.window.notices
+    assert bar.offer.text().startswith("Convert from")
+    user.click(bar.more)
+    assert bar.offer.text() == "Stand it up"
 
 
 def test_every_tab_stop_shows_that_it_has_the_focus(launch, frame):
