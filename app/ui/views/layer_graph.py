@@ -18,7 +18,7 @@ from viewer.scene.palette import MEANINGS, STATE_COLOURS
 # These sizes are in pixels, which are also the plot's units across.
 _WIDTH = 50
 _FALLBACK_STRIP = 7
-_CHECK_STRIP = 4
+_CHECK_STRIP, _LEAST_GRAPH = 4, 8
 _LEAST_MARK_HEIGHT = 2
 _CATCH = 4
 # Layers are merged into at most this many bars, so that a tall stack draws as quickly as a short one.
@@ -55,11 +55,12 @@ class LayerGraph(Plot):
         look, count = theme.current(), len(result.stack)
         self.plot.setRange(xRange=(0, _WIDTH), yRange=(0, count), padding=0)
         left, engine = 0, "cpu" if result.stack.engine == "cpu" else "gpu"
-        for strip in self._strips():
-            width, ground = (_CHECK_STRIP, look.border) if left else (_FALLBACK_STRIP, look.pictures[engine])
-            self._add_bars(left, width - 1, np.array([0]), np.array([count]), theme.faded(ground, 90))
+        for strip in (strips := self._strips()):
+            width = _check_width(strips) if left else _FALLBACK_STRIP
+            ground, drawn = look.border if left else look.pictures[engine], max(width - 1, 2)
+            self._add_bars(left, drawn, np.array([0]), np.array([count]), theme.faded(ground, 90))
             for kind, layers in strip.items():
-                self._add_marks(left, width - 1, layers, count, look.pictures[kind])
+                self._add_marks(left, drawn, layers, count, look.pictures[kind])
             left += width
         values = result.stack.areas if self._quantity == "area" else result.stack.costs.get(self._quantity)
         if values is not None:
@@ -125,7 +126,7 @@ class LayerGraph(Plot):
         point = self.plot.getViewBox().mapSceneToView(pg.Point(x, y))
         index = int(np.clip(point.y(), 0, self._document.cursor.count - 1))
         strips = self._strips()
-        strip = 0 if x < _FALLBACK_STRIP else 1 + int(x - _FALLBACK_STRIP) // _CHECK_STRIP
+        strip = 0 if x < _FALLBACK_STRIP else 1 + int(x - _FALLBACK_STRIP) // _check_width(strips)
         if strip < len(strips) and len(layers := np.concatenate([np.empty(0, int), *strips[strip].values()])):
             nearest = int(layers[np.abs(layers - index).argmin()])
             if abs(nearest - index) <= _CATCH * self._layers_per_pixel():
@@ -158,6 +159,11 @@ class LayerGraph(Plot):
             )
             return True
         return bool(super().viewportEvent(event))
+
+
+def _check_width(strips: list[Strips]) -> int:
+    """Many strips are narrower, so that the last of them and the graph stay in sight."""
+    return min(_CHECK_STRIP, (_WIDTH - _FALLBACK_STRIP - _LEAST_GRAPH) // max(len(strips) - 1, 1))
 
 
 def _steps(left: int, values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

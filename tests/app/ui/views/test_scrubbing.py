@@ -1,6 +1,7 @@
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
+from gpu_pipeline import toolkit
 from tests.pictures import block, bluish, greenish, matches, orangish, save, without_right_wall
 from viewer.scene.palette import DARK
 
@@ -100,3 +101,12 @@ def test_one_fallback_layer_in_ten_thousand_is_marked_and_can_be_clicked(launch,
     assert abs(rows.mean() - (5 + (graph.height() - 10) * (1 - 0.3889))) < 2
     user.click(graph.viewport(), QPoint(4, int(rows[0]) + 2))
     assert user.document.cursor.index == 3889
+
+
+def test_the_last_strip_is_in_sight_with_every_check_and_a_comparison(launch, frame):
+    user = launch(frame, quick=False, engine="cpu", layer_height=1.0)
+    user.document.comparing.keep_shown()
+    user.document.edit.change_checks(kinds=frozenset(toolkit.ALL_CHECKS))
+    user.document.edit.change_settings(offset=0.5), user.settle()
+    assert len(user.document.problems.strips) > 13
+    assert matches(user.look(user.window.scrubber.graph), DARK["only_second"], 2).sum() > 200
