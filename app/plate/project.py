@@ -95,6 +95,8 @@ class SavedProject:
     """Stored meshes in whose place `files` has a changed file. They are what is written."""
     defaults: Defaults = field(default_factory=Defaults, compare=False, repr=False)
     """They are part of the project so that undo brings them back with their work."""
+    height_before_kit: float | None = None
+    """The layer height that the window brings back when the kit is ended."""
 
     @staticmethod
     def of_file(path: Path | None, file: LoadedFile, units: str = "mm") -> SavedProject:
@@ -209,8 +211,8 @@ class SavedProject:
         if self.printer is None:
             return None
         own = Resin.of("", self.printer, self.plate_settings)
-        height = self.defaults.displaced.get("layer_height")
-        return Resin("", {**own.values, "layer_height": height or USUAL_LAYER_HEIGHT}) if self.kit else own
+        height = self.height_before_kit or USUAL_LAYER_HEIGHT
+        return Resin("", {**own.values, "layer_height": height}) if self.kit else own
 
     @property
     def bed_height(self) -> float:
@@ -342,9 +344,10 @@ class SavedProject:
         """With a resin's `slicing`. A kit keeps its thickness, and the layer height comes when it ends."""
         if self.kit is None:
             return self.with_settings(**slicing)
-        displaced = {**self.defaults.displaced, "layer_height": slicing["layer_height"]}
+        height = slicing["layer_height"]
+        defaults = replace(self.defaults, displaced={**self.defaults.displaced, "layer_height": height})
         changed = self.with_settings(**{name: slicing[name] for name in toolkit.COMPENSATIONS})
-        return replace(changed, defaults=replace(self.defaults, displaced=displaced))
+        return replace(changed, defaults=defaults, height_before_kit=height)
 
     def without_compensation(self) -> SavedProject:
         """With the layers of the model itself, which allow for no elephant foot and no shrinkage."""
@@ -352,7 +355,7 @@ class SavedProject:
         return self if settings == self.plate_settings else replace(self, plate_settings=settings)
 
     def with_kit(self, kit: KitOptions | None) -> SavedProject:
-        return replace(self, kit=kit)
+        return replace(self, kit=kit, height_before_kit=self.height_before_kit if kit else None)
 
     def on_plate(self, plate: int | None) -> SavedProject:
         """Chooses this plate in each slicer's project. 0 chooses all, and None changes nothing."""

@@ -121,6 +121,7 @@ def packed(saved: SavedProject, path: Path, name_of: Callable[[Mesh], str]) -> t
         view=saved.view,
         printer=project.printer,
         kit=project.kit,
+        height_before_kit=project.height_before_kit,
         bed=project.bed,
         screens=tuple((plate, x, y) for plate, (x, y) in sorted(project.screens.items())),
     )

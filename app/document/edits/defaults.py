@@ -56,7 +56,10 @@ def after_change(before: SavedProject, after: SavedProject) -> SavedProject:
     old, new = before.plate_settings, after.plate_settings
     changed = {one.name for one in fields(Settings) if getattr(old, one.name) != getattr(new, one.name)}
     after = _with_displaced(after, {name: own for name, own in displaced.items() if name not in changed})
-    return displacing(before, after, changed & {"layer_height"}) if after.kit else after
+    if not (after.kit and "layer_height" in changed):
+        return after
+    after = replace(after, height_before_kit=after.height_before_kit or old.layer_height)
+    return displacing(before, after, ["layer_height"])
 
 
 def displacing(before: SavedProject, after: SavedProject, names: Collection[str]) -> SavedProject:

@@ -223,10 +223,8 @@ class Editor:
         self._record(label, project, gesture)
 
     def restore_defaults(self) -> None:
-        project = replace(
-            self.project.with_plate_settings(Settings()), checks=Checks(), printer=None, kit=None
-        )
-        self._record("Restore the defaults", project)
+        project = self.project.with_plate_settings(Settings()).with_kit(None)
+        self._record("Restore the defaults", replace(project, checks=Checks(), printer=None))
 
     def undo(self) -> None:
         if self.preview is None:

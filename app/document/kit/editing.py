@@ -45,8 +45,8 @@ class KitEditing:
         settings = project.plate_settings
         if is_on:
             settings = overlaid(settings, {"layer_height": thickness_for_a_kit(project)})
-        elif "layer_height" in project.defaults.displaced:
-            settings = overlaid(settings, {"layer_height": project.defaults.displaced["layer_height"]})
+        elif project.height_before_kit:
+            settings = overlaid(settings, {"layer_height": project.height_before_kit})
         self.remembered = automatic_pins(project.kit or self.remembered)
         changed = project.with_plate_settings(settings).with_kit(self.remembered if is_on else None)
         self._edit.change("Make a kit" if is_on else "Make no kit", None, lambda _: changed)

@@ -139,6 +139,7 @@ class Manifest(Struct, frozen=True):
     printer: Printer | None = None
     """Stored whole, since another machine may lack the printer's file."""
     kit: KitOptions | None = None
+    height_before_kit: float | None = None
     bed: Coordinate | None = None
     """With None, the bed lies under the lowest body that is shown."""
     screens: tuple[tuple[Index, Coordinate, Coordinate], ...] = ()

@@ -75,6 +75,8 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
     limited = manifest.converted(limits, Settings)
     checks = Checks(frozenset(stored.checks.kinds), {name: getattr(limited, name) for name in limits})
     plate_settings = manifest.converted(settings, Settings)
+    if stored.height_before_kit is not None:
+        manifest.converted({"layer_height": stored.height_before_kit}, Settings)
     # A damaged file may hold any bit pattern, on which numpy would print warnings.
     with np.errstate(all="ignore"):
         meshes = [read_mesh(one, members) for one in stored.meshes]
@@ -94,6 +96,7 @@ def unpacked(stored: Manifest, members: Members, path: Path) -> SavedProject:
             plates={group[0].opening: model.plate for model, group in groups},
             printer=stored.printer,
             kit=stored.kit,
+            height_before_kit=stored.height_before_kit,
             bed=stored.bed,
             screens={plate: (x, y) for plate, x, y in stored.screens},
             repair=stored.repair,

@@ -237,7 +237,9 @@ class ExportDialog(ExportForm):
             if is_print and (thick := unusual_height(layout.stack.settings.layer_height)):
                 hazards.insert(0, thick)
         if self.is_on_screen and document.project.kit:
-            cautions.append("The window shows the kit. This file adds any supports, foot and shrinkage.")
+            cautions.append(
+                "This print has the kit's layer height. To see it, or print finer, choose Make no kit."
+            )
         if self.is_on_screen and document.slicing.stale:
             # Old layers with the present printer and exposure would make a print that nobody asked for.
             obstacle = "Wait for the slice." if document.slicing.running else "Slice again first."

@@ -132,6 +132,7 @@ def test_each_field_is_stored_or_left_out_on_purpose():
         "plates",
         "printer",
         "kit",
+        "height_before_kit",
         "bed",
         "screens",
         "repair",

@@ -171,6 +171,6 @@ def test_the_print_of_a_project_with_a_kit_is_questioned_before_it_is_written(la
     document.kit_edit.switch(True), user.settle()
     user.window.commands["export"].trigger()
     choose(dialog.format, "goo"), user.wait_until(dialog.export_button.isEnabled)
-    assert "3 mm are unusually thick" in dialog.caution.text() and "shows the kit" in dialog.caution.text()
+    assert "3 mm are unusually thick" in dialog.caution.text() and "Make no kit" in dialog.caution.text()
     assert dialog.export_button.text() == "Export anyway" and not dialog.layers.isVisible()
     dialog.reject()

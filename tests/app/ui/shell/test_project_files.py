@@ -124,6 +124,21 @@ def test_removing_the_next_model_does_not_lead_back_to_an_emptied_project(start,
     assert edit.project_path is None
 
 
+def test_a_saved_kit_remembers_the_layer_height_that_it_replaced(start, project):
+    user = start(project)
+    document = user.document
+    document.edit.change_settings(layer_height=0.5), document.kit_edit.switch(True)
+    document.edit.change_settings(layer_height=3.0), document.edit.history.end_gesture()
+    document.edit.change_settings(layer_height=2.0), user.window.files.save(), user.settle()
+    for _ in ("as saved", "as opened"):
+        document.kit_edit.switch(False)
+        assert (document.project.plate_settings.layer_height, document.project.height_before_kit) == (
+            0.5,
+            None,
+        )
+        document.edit.undo(), user.window.files.open([project]), user.settle()
+
+
 def test_each_way_of_losing_work_asks_first(start, frame, project, tmp_path):
     user = start(frame)
     window = user.window
