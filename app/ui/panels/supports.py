@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from app.document.base.events import Change
 from app.document.document import Document
+from app.plate.project import SavedProject
 from app.supports import UNTRIED
 from app.ui.widgets.controls import label, show_summary, show_text, summary_label
 from app.ui.widgets.layouts import column, form, holding, row
@@ -34,18 +35,19 @@ class SupportFields:
             field.setEnabled(any(project.supports_of(body) != "none" for body in project.bodies))
         supports = document.result.stack.supports if document.result else None
         if supports is None:
-            why = (
-                "A kit has no supports"
-                if project.kit
-                else None
-                if project.printer
-                else "Supports need a printer"
-            )
-            show_summary(self.summary, why if why and project.asks_for_supports else "No supports")
+            show_summary(self.summary, _why_none(project))
         else:
             resin = millilitres(supports.volume + supports.raft_volume)
             show_summary(self.summary, f"{counted(len(supports.tips), 'tip')}, {resin}")
         show_text(self.account, _account(supports) if supports else None)
+
+
+def _why_none(project: SavedProject) -> str:
+    if project.asks_for_supports and project.kit:
+        return "A kit has no supports"
+    if project.asks_for_supports and project.printer is None:
+        return "Supports need a printer"
+    return "No supports"
 
 
 def _account(supports: toolkit.Supports) -> str:

@@ -17,9 +17,7 @@ class Fold(QToolButton):
         self.content = content
         self.setText(title)
         self.setObjectName(title.lower())
-        self.setProperty("role", "fold")
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.setIconSize(QSize(14, 14))
+        _style_as_fold(self)
         self.setCheckable(True)
         self.toggled.connect(self._show)
         # Deferred, since the layout has yet to make room for the content.
@@ -27,7 +25,7 @@ class Fold(QToolButton):
         self._show(False)
 
     def _show(self, is_open: bool) -> None:
-        theme.set_icon(self, "chevron-down" if is_open else "chevron-right")
+        _show_chevron(self, is_open)
         # Showing a widget that has no parent yet would open it as a window.
         if not is_open or self.content.parentWidget():
             self.content.setVisible(is_open)
@@ -41,17 +39,21 @@ class Fold(QToolButton):
 
 def fold_button(switch: QAction) -> QToolButton:
     """A heading that looks like a fold, for a switch that shows a panel elsewhere."""
-
-    def show(is_open: bool) -> None:
-        theme.set_icon(switch, "chevron-down" if is_open else "chevron-right")
-
     switch.setIconVisibleInMenu(False)
-    switch.toggled.connect(show)
-    show(switch.isChecked())
-    button = word_button(switch, role="fold")
+    switch.toggled.connect(lambda is_open: _show_chevron(switch, is_open))
+    _show_chevron(switch, switch.isChecked())
+    _style_as_fold(button := word_button(switch))
+    return button
+
+
+def _style_as_fold(button: QToolButton) -> None:
+    button.setProperty("role", "fold")
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     button.setIconSize(QSize(14, 14))
-    return button
+
+
+def _show_chevron(owner: QToolButton | QAction, is_open: bool) -> None:
+    theme.set_icon(owner, "chevron-down" if is_open else "chevron-right")
 
 
 class Section(QWidget):

@@ -21,8 +21,8 @@ from gpu_pipeline.model.stored_masks import Runs
 TOLERANCE = 1 / 8
 """In pixels: a point that is nearer than this to the line between those that are kept is dropped."""
 _HALF = 127.5
-# Loops are followed from a side in every so many rows at once.
 _JUMPS = 5
+# Loops are cut into walks at every so many rows, so that those jumps reach the end of any walk.
 _ROWS_WALKED = 2**_JUMPS
 # Douglas and Peucker's method takes quadratic time on a staircase, so it is given short pieces.
 _PIECE = 128

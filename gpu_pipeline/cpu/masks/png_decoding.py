@@ -12,7 +12,6 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
 from gpu_pipeline.arrays.ragged import Indices
@@ -23,7 +22,6 @@ from gpu_pipeline.model.stored_masks import Bytes, Runs, damaged_layer, too_many
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Strip = NDArray[np.uint8]
 _STRIP_BYTES = 1 << 19
 _CHUNK = struct.Struct(">I4s")
 _FIRST_CHUNK, _CHECKSUM_BYTES = 8, 4
@@ -66,7 +64,7 @@ def png_runs(layer: Bytes, size: tuple[int, int], index: int, most_runs: int) ->
     return runs
 
 
-def _inflated(data: bytes, width: int, rows: Iterable[slice]) -> Iterator[Strip]:
+def _inflated(data: bytes, width: int, rows: Iterable[slice]) -> Iterator[Bytes]:
     if data[_KIND] != _PLAIN:
         raise _NotPlainError
     stream, packed = zlib_ng.decompressobj(), b"".join(_image_chunks(data))
@@ -93,7 +91,7 @@ def _image_chunks(data: bytes) -> Iterator[bytes]:
         at += length + _CHECKSUM_BYTES
 
 
-def _unpacked(picture: Image, rows: Iterable[slice]) -> Iterator[Strip]:
+def _unpacked(picture: Image, rows: Iterable[slice]) -> Iterator[Bytes]:
     for some in rows:
         part = picture.crop((0, some.start, picture.width, some.stop))
         greys = (
@@ -104,7 +102,7 @@ def _unpacked(picture: Image, rows: Iterable[slice]) -> Iterator[Strip]:
         yield np.pad(greys.astype(np.uint8), ((0, 0), (1, 0))).ravel()
 
 
-def _changes(strip: Strip) -> Indices:
+def _changes(strip: Bytes) -> Indices:
     """Where its runs start. Pixels are compared with their neighbours eight at a time, as one word."""
     whole = (len(strip) - 1) // 8 * 8
     words, nexts = strip[:whole].view(np.uint64), strip[1 : whole + 1].view(np.uint64)
@@ -115,7 +113,7 @@ def _changes(strip: Strip) -> Indices:
     return np.concatenate([[0], 8 * unequal[within >> 3] + (within & 7) + 1, last])
 
 
-def _runs_in(strips: Iterable[Strip], width: int, most_runs: int) -> Runs | None:
+def _runs_in(strips: Iterable[Bytes], width: int, most_runs: int) -> Runs | None:
     starts, greys, done, count = [], [], 0, 0
     for strip in strips:
         changes = _changes(strip)
