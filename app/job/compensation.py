@@ -14,14 +14,15 @@ from gpu_pipeline import LayerStack, Settings, toolkit
 def project_for(project: SavedProject, options: ExportOptions | None) -> SavedProject:
     """A mesh goes to another slicer, which would allow for the resin a second time.
 
-    A printer's masks are no part of a kit, so they get the supports and allowances that a kit leaves out.
+    Neither it nor a printer's masks are part of a kit, so they get the supports that a kit leaves out.
+    The masks get the allowances too.
     """
     if options is None:
         return project
     format = FORMATS[str(options.format)]
-    if format.is_mesh or format.key == "3mf":
-        return project.without_compensation()
-    return project.with_kit(None) if project.kit and project.printer and format.takes_screen else project
+    if project.kit and project.printer and (format.takes_screen or format.is_mesh):
+        project = project.with_kit(None)
+    return project.without_compensation() if format.is_mesh or format.key == "3mf" else project
 
 
 def export_notes(asked: SavedProject, output: Output, stack: LayerStack) -> list[str]:

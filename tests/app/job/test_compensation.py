@@ -103,6 +103,7 @@ def test_a_kit_has_no_supports_and_no_warning_of_resin_but_its_project_s_print_h
     printed = run(kit, tmp_path / "a.sl1")
     assert printed.stack.supports.tips == run(supported).stack.supports.tips != ()
     assert any("unusually thick" in text for text in printed.written.warnings)
+    assert run(kit, tmp_path / "a.3mf", format="3mf-mesh").stack.supports.tips == printed.stack.supports.tips
 
 
 def test_a_drag_keeps_the_size_and_leaves_the_foot_for_its_release(project):
